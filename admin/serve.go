@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/admin/datadir"
+	"github.com/patchbay-mcp/patchbay/admin/express"
 )
 
 const (
@@ -99,7 +100,8 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener, options Serv
 		secure.NextProtos = []string{"h2", "http/1.1"} // or whichever listener starts first would decide
 		go func() { failed <- server.ServeTLS(listener, "", "") }()
 	}
-	go func() { failed <- server.Serve(local) }()
+	calls := express.Listen(local, server, "/mcp")
+	go func() { failed <- server.Serve(calls) }()
 	var background sync.WaitGroup
 	background.Go(func() { s.flows.Serve(ctx) })
 	background.Go(func() { s.keepConfirming(ctx) })
@@ -117,7 +119,7 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener, options Serv
 		s.withdraw(options.DrainDelay)
 	}
 	background.Wait()
-	return errors.Join(err, s.drain(server))
+	return errors.Join(err, s.drain(server, calls))
 }
 
 func parsePublicURL(text string) (*url.URL, error) {
@@ -141,19 +143,20 @@ func (s *Service) welcome(ctx context.Context) (Status, string) {
 }
 
 // drain lets calls and runs finish, for a while.
-func (s *Service) drain(server *http.Server) error {
+func (s *Service) drain(server *http.Server, calls *express.Listener) error {
 	s.mcp.EndStreams()
 	s.gateway.Drain()
 	patience, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	drained := server.Shutdown(patience) == nil
+	drained := errors.Join(server.Shutdown(patience), calls.Shutdown(patience)) == nil
 	err := s.flows.Drain(patience)
 	if !drained {
 		s.gateway.Interrupt() // so that the calls still running are answered and recorded
 		moment, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		_ = server.Shutdown(moment)
+		_, _ = server.Shutdown(moment), calls.Shutdown(moment)
 	}
+	calls.Abort()
 	return errors.Join(err, server.Close())
 }
 

@@ -79,14 +79,14 @@ func (s *step) send(ctx context.Context, way route, r outgoing) (got received, e
 		if own, err := s.service.gateway.IsAt(caller, req.URL); err != nil {
 			return got, err
 		} else if own {
-			got, err = got.read(s.enter(caller, req))   //nolint:bodyclose // read closes it
+			got, err = got.read(ctx, s.enter(caller, req))   //nolint:bodyclose // read closes it
 			return got, cmp.Or(context.Cause(ctx), err) // a call that is cut off leaves an empty reply
 		}
 	}
 	client := &http.Client{Transport: s.transport(s.Trusted, way.origins...), CheckRedirect: egress.CheckRedirect}
 	resp, err := client.Do(req)
 	if err == nil {
-		got, err = got.read(resp)
+		got, err = got.read(ctx, resp)
 	}
 	if err != nil && hasBody(r.method) && !egress.Unsent(err) {
 		return got, fmt.Errorf("the request to %s may have taken effect, and was not sent again: %w", got.host, cmp.Or(context.Cause(ctx), sdk.WithoutURL(err)))
@@ -108,12 +108,12 @@ func (s *step) enter(caller gateway.Caller, req *http.Request) *http.Response {
 	return w.Result()
 }
 
-func (got received) read(resp *http.Response) (received, error) {
+func (got received) read(ctx context.Context, resp *http.Response) (received, error) {
 	defer resp.Body.Close()
 	if resp.Request != nil && resp.Request.Method == http.MethodHead {
 		resp.ContentLength = 0
 	}
-	body, err := wire.ReadAll(resp.Body, resp.ContentLength)
+	body, err := wire.ReadAll(ctx, nil, resp.Body, resp.ContentLength)
 	if encoding, _, declared := charset.DetermineEncoding(body, resp.Header.Get("Content-Type")); err == nil && (declared || !utf8.Valid(body)) {
 		body, err = encoding.NewDecoder().Bytes(body)
 	}

@@ -182,15 +182,8 @@ func (c *call) exchange(ctx context.Context, lease pool.Lease, input wire.Object
 	case c.canPark():
 		return c.park(ctx, lease, req)
 	}
-	// Whoever loses their access hears no more from a call that is under way.
-	running, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.root.ctx, func() {
-		if c.revoked() {
-			cancel()
-		}
-	})()
-	result, err := s.do(running, lease, req)
+	req.Until = c.root.ctx // whoever loses their access hears no more from a call that is under way
+	result, err := s.do(ctx, lease, req)
 	if err != nil && c.revoked() {
 		return nil, errRevoked
 	}

@@ -102,6 +102,9 @@ func (c *Client) Context() context.Context { return c.ctx }
 // Workspace is the one that the client belongs to.
 func (c *Client) Workspace() workspace.Workspace { return c.space.Workspace }
 
+// Budget is the memory that large requests to the client's workspace share.
+func (c *Client) Budget() *wire.Budget { return &c.space.budget }
+
 // Actor is who the audit log says made the client's calls.
 func (c *Client) Actor() string { return c.actor }
 

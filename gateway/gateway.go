@@ -24,6 +24,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/catalog"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
 	"github.com/patchbay-mcp/patchbay/gateway/pool"
+	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/files"
@@ -38,6 +39,7 @@ type Limits struct {
 	CallTimeout    time.Duration
 	ApprovalWait   time.Duration // before a client is told to repeat its call later
 	AuditRetention time.Duration
+	MessageMemory  int // bytes
 }
 
 // DefaultLimits apply unless `patchbay serve` is told otherwise.
@@ -48,6 +50,7 @@ var DefaultLimits = Limits{
 	CallTimeout:    5 * time.Minute,
 	ApprovalWait:   50 * time.Second,
 	AuditRetention: 90 * 24 * time.Hour,
+	MessageMemory:  wire.DefaultMemory,
 }
 
 // Gateway routes calls. One process at a time has one for a data folder.
@@ -96,6 +99,7 @@ func New(ctx context.Context, store *workspace.Store, connectors *catalog.Catalo
 	if err != nil {
 		return nil, err
 	}
+	wire.SetMemory(limits.MessageMemory)
 	var commands int
 	limits.MaxProcesses, commands = limits.capacity()
 	g := &Gateway{

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/patchbay-mcp/patchbay/gateway/rules"
+	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -21,6 +22,7 @@ type space struct {
 	view     atomic.Pointer[view]
 	watches  sync.Map // *Watch → struct{}
 	noticing sync.Mutex
+	budget   wire.Budget // of its clients' requests
 
 	// Under the gateway's lock:
 	instances map[*server]*instance

@@ -29,7 +29,7 @@ func readText(path string) (string, error) {
 		}
 		defer file.Close()
 	}
-	data, err := wire.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), -1)
+	data, err := wire.ReadAll(context.Background(), nil, transform.NewReader(file, unicode.BOMOverride(transform.Nop)), -1)
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", path, err)
 	}

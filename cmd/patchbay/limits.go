@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/patchbay-mcp/patchbay/admin"
@@ -32,6 +34,21 @@ func (d duration) Set(text string) (err error) {
 	return err
 }
 
+// size is a flag such as 1GiB.
+type size struct{ bytes *int }
+
+func (s size) Type() string   { return "SIZE" }
+func (s size) String() string { return humanize.IBytes(uint64(*s.bytes)) }
+
+func (s size) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n < 1<<20 || n > math.MaxInt/2 {
+		return errors.New("write a size of at least 1MiB, such as 2GiB")
+	}
+	*s.bytes = int(n)
+	return nil
+}
+
 func bindLimits(flags *pflag.FlagSet) *gateway.Limits {
 	limits := gateway.DefaultLimits
 	flags.IntVar(&limits.MaxProcesses, "max-processes", limits.MaxProcesses, "the most plugins and commands that run at once (default 50 commands, and as many plugins as half the memory holds)")
@@ -41,6 +58,7 @@ func bindLimits(flags *pflag.FlagSet) *gateway.Limits {
 	flags.Var(duration{&limits.CallTimeout}, "call-timeout", "how long a call may take")
 	flags.Var(duration{&limits.ApprovalWait}, "approval-wait", "how long a call waits for approval before its client is told to repeat it later")
 	flags.Var(duration{&limits.AuditRetention}, "audit-retention", "how long audit records are kept")
+	flags.Var(size{&limits.MessageMemory}, "message-memory", "how much memory large requests and results may hold at once")
 	return &limits
 }
 

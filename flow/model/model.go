@@ -168,7 +168,7 @@ func (c *Client) Next(ctx context.Context, r Request) (Turn, error) {
 	defer resp.Body.Close()
 	reply, streamed := c.provider.reply(), strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream")
 	if streamed {
-		err = readEvents(resp.Body, reply, r.Stream)
+		err = readEvents(ctx, resp.Body, reply, r.Stream)
 	} else if body, err = io.ReadAll(resp.Body); err == nil {
 		err = reply.whole(body)
 	}
@@ -186,14 +186,14 @@ func (c *Client) Next(ctx context.Context, r Request) (Turn, error) {
 	return turn, err
 }
 
-func readEvents(body io.Reader, into reply, stream func(string)) error {
+func readEvents(ctx context.Context, body io.Reader, into reply, stream func(string)) error {
 	if stream == nil {
 		stream = func(string) {}
 	}
 	var events wire.Events
 	events.Reset(body)
 	for finished := false; ; {
-		_, data, err := events.Next()
+		_, data, err := events.Next(ctx)
 		switch {
 		case errors.Is(err, io.EOF) && finished:
 			return nil

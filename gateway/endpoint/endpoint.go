@@ -122,9 +122,13 @@ type exchange struct {
 }
 
 func (x *exchange) post() {
-	body, err := wire.ReadAll(x.request.Body, x.request.ContentLength)
+	body, err := wire.ReadAll(x.request.Context(), x.caller.Budget(), x.request.Body, x.request.ContentLength)
 	if errors.Is(err, wire.ErrTooLarge) {
 		Refuse(x.reply.w, http.StatusRequestEntityTooLarge, err.Error())
+		return
+	} else if _, noRoom := errors.AsType[*wire.MemoryError](err); noRoom {
+		x.reply.w.Header().Set("Retry-After", "5")
+		Refuse(x.reply.w, http.StatusServiceUnavailable, "the request was not read: "+err.Error())
 		return
 	} else if err != nil {
 		Refuse(x.reply.w, http.StatusBadRequest, "the request's body was cut short")

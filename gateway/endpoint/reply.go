@@ -40,9 +40,9 @@ type reply struct {
 
 // send writes a message at once, or a comment for nil.
 func (r *reply) send(m *wire.Message) error {
-	event := []byte(":\n\n")
+	event := wire.Frame{[]byte(":\n\n")}
 	if m != nil {
-		event = wire.AppendEvent(nil, m.Frame())
+		event = wire.Event(m.Frame())
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -52,14 +52,14 @@ func (r *reply) send(m *wire.Message) error {
 	return r.write(event)
 }
 
-func (r *reply) write(event []byte) error {
+func (r *reply) write(event wire.Frame) error {
 	if !r.streaming {
 		r.streaming = true
 		maps.Copy(r.w.Header(), streamHeader)
 	}
 	control := http.NewResponseController(r.w)
 	_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-	_, err := r.w.Write(event)
+	err := event.Send(r.w)
 	if err == nil {
 		err = control.Flush()
 	}
@@ -87,7 +87,7 @@ func (r *reply) finish(status int, message wire.Frame) {
 	defer r.mu.Unlock()
 	r.closed = true
 	if r.streaming {
-		_ = r.write(wire.AppendEvent(nil, message)) // a client that left needs no answer
+		_ = r.write(wire.Event(message)) // a client that left needs no answer
 		return
 	}
 	size := message.Size()
@@ -97,9 +97,7 @@ func (r *reply) finish(status int, message wire.Frame) {
 		_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	}
 	r.w.WriteHeader(status)
-	for _, piece := range message {
-		_, _ = r.w.Write(piece)
-	}
+	_ = message.Send(r.w)
 }
 
 // empty ends an exchange that has no answer.

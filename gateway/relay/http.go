@@ -108,7 +108,7 @@ func (r *relay) receive(resp *http.Response, handle func(*wire.Message, []byte))
 	var events wire.Events
 	events.Reset(resp.Body)
 	for {
-		_, data, err := events.Next()
+		_, data, err := events.Next(r.ctx)
 		if err != nil {
 			return err
 		}

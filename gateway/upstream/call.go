@@ -32,7 +32,9 @@ type Request struct {
 	Headers []mcp.ParamHeaderBinding
 	// Timeout does not run while a question to the peer is open. Zero means none.
 	Timeout time.Duration
-	Peer    Peer
+	// Until, if set, ends the request as its context does.
+	Until context.Context
+	Peer  Peer
 }
 
 // Peer is the client on whose behalf a request is made. The zero Peer is the
@@ -91,6 +93,9 @@ func (c *Client) Do(ctx context.Context, req *Request) (wire.Object, error) {
 		call.timer = time.AfterFunc(req.Timeout, func() { cancel(&TimeoutError{req.Timeout}) })
 		defer call.timer.Stop()
 	}
+	if req.Until != nil {
+		defer context.AfterFunc(req.Until, func() { cancel(errClosed) })()
+	}
 	if err := c.register(call); err != nil {
 		return nil, err
 	}
@@ -146,7 +151,10 @@ var (
 
 // meta is the request's _meta for this hop.
 func (c *Client) meta(call *call) wire.Object {
-	meta := append(make(wire.Object, 0, len(call.Meta)+6), call.Meta...)
+	if len(call.Meta) == 0 && call.Peer.ProgressToken == nil && c.Greeting().Revision != wire.Modern {
+		return nil
+	}
+	meta := append(make(wire.Object, 0, len(call.Meta)+4), call.Meta...)
 	add := func(name string, value jsontext.Value) { meta = append(meta, wire.Member{Name: name, Value: value}) }
 	if call.Peer.ProgressToken != nil {
 		add(wire.MetaProgress, wire.Number(call.id))

@@ -51,6 +51,7 @@ type Client struct {
 	greeting  atomic.Pointer[Greeting]
 	heard     atomic.Int64 // messages received
 	probing   atomic.Bool
+	budget    *wire.Budget
 
 	stale     chan struct{}
 	staleOnce sync.Once
@@ -83,7 +84,7 @@ var errClosed = errors.New("the gateway closed the connection")
 // Connect shakes hands over a transport, which it closes on failure.
 func Connect(ctx context.Context, transport Transport, options Options) (*Client, error) {
 	c := &Client{
-		transport: transport, options: options,
+		transport: transport, options: options, budget: new(wire.Budget),
 		stale: make(chan struct{}), talking: make(chan struct{}, 1),
 		calls: map[int64]*call{}, abandoned: map[int64]abandonment{},
 		questions: map[string]context.CancelFunc{}, subscribers: map[string][]*subscriber{},

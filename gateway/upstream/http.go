@@ -128,10 +128,3 @@ func mediaType(resp *http.Response) string {
 	kind, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
 	return strings.ToLower(strings.TrimSpace(kind))
 }
-
-// readBody returns a reply's body, trimmed, and closes it.
-func readBody(resp *http.Response) ([]byte, error) {
-	defer resp.Body.Close()
-	body, err := wire.ReadAll(resp.Body, resp.ContentLength)
-	return wire.Trim(body), err
-}

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,10 +31,11 @@ func (p *pipe) start(c *Client) {
 	p.client = c
 	go func() {
 		in := lines.NewReader(p.in, wire.MaxSize)
+		in.Grow = func(line []byte, n int) ([]byte, error) { return c.budget.Grow(c.ctx, line, n) }
 		for {
 			line, err := in.Next()
 			if long, ok := errors.AsType[*lines.TooLongError](err); ok {
-				c.discard(long.Head, long.Tail, wire.ErrTooLarge, nil)
+				c.discard(long.Head, long.Tail, cmp.Or(long.Cause, wire.ErrTooLarge), nil)
 			} else if err != nil {
 				break
 			} else {
@@ -55,7 +57,7 @@ func (p *pipe) send(ctx context.Context, m *wire.Message, origin *call) error {
 	if origin != nil && origin.alone {
 		send = p.out.SendAlone
 	}
-	err := send(ctx, m.JSON())
+	err := send(ctx, m.Frame()...)
 	switch {
 	case err == nil:
 		return nil

@@ -43,7 +43,7 @@ func openSSE(ctx context.Context, to Endpoint) (_ *oldSSE, err error) {
 	}
 	s := &oldSSE{Endpoint: to, body: resp.Body, stop: stop}
 	s.events.Reset(resp.Body)
-	name, data, err := s.events.Next()
+	name, data, err := s.events.Next(ctx)
 	if err != nil || name != "endpoint" {
 		return nil, errors.New("its event stream did not start with the endpoint event of MCP's HTTP+SSE transport")
 	}
@@ -67,11 +67,11 @@ func (e Endpoint) openStream(ctx context.Context, header http.Header) (*http.Res
 func (s *oldSSE) name() string { return "sse" }
 
 func (s *oldSSE) start(c *Client) {
-	s.client = c
+	s.client, s.events.Budget = c, c.budget
 	go func() {
 		defer s.body.Close()
 		for {
-			name, data, err := s.events.Next()
+			name, data, err := s.events.Next(c.ctx)
 			if err != nil {
 				c.broke(fmt.Errorf("its event stream ended: %w", err))
 				return

@@ -70,13 +70,14 @@ func (s *streamable) send(ctx context.Context, m *wire.Message, origin *call) er
 		return nil
 	}
 	defer stop()
-	return s.takeBody(resp, origin)
+	return s.takeBody(reading, resp, origin)
 }
 
 // takeBody handles a reply that is not a stream.
-func (s *streamable) takeBody(resp *http.Response, origin *call) error {
-	body, err := readBody(resp)
-	if s.expired(resp, body) {
+func (s *streamable) takeBody(ctx context.Context, resp *http.Response, origin *call) error {
+	defer resp.Body.Close()
+	body, err := wire.ReadAll(ctx, s.client.budget, resp.Body, resp.ContentLength)
+	if body = wire.Trim(body); s.expired(resp, body) {
 		return &NotRunError{Cause: errSessionExpired, Reconnect: true}
 	}
 	succeeded := resp.StatusCode < 300
@@ -124,13 +125,14 @@ func (s *streamable) expired(resp *http.Response, body []byte) bool {
 
 // follow reads a call's reply stream, resuming it where a legacy server allows.
 func (s *streamable) follow(ctx context.Context, resp *http.Response, origin *call, answered func()) {
-	events := wire.Events{Retry: firstReopen}
+	events := wire.Events{Retry: firstReopen, Budget: s.client.budget}
 	for {
-		err := s.read(&events, resp.Body, origin, answered)
+		err := s.read(ctx, &events, resp.Body, origin, answered)
 		if origin.isSettled() {
 			return
 		}
-		if events.LastID != "" && s.client.Greeting().Revision != wire.Modern && !errors.Is(err, wire.ErrTooLarge) {
+		_, noRoom := errors.AsType[*wire.MemoryError](err)
+		if events.LastID != "" && s.client.Greeting().Revision != wire.Modern && !errors.Is(err, wire.ErrTooLarge) && !noRoom {
 			select {
 			case <-time.After(max(events.Retry, 100*time.Millisecond)):
 			case <-ctx.Done():
@@ -147,11 +149,11 @@ func (s *streamable) follow(ctx context.Context, resp *http.Response, origin *ca
 }
 
 // read passes on a stream's messages, and returns why it ended.
-func (s *streamable) read(events *wire.Events, body io.ReadCloser, origin *call, answered func()) error {
+func (s *streamable) read(ctx context.Context, events *wire.Events, body io.ReadCloser, origin *call, answered func()) error {
 	defer body.Close()
 	events.Reset(body)
 	for {
-		name, data, err := events.Next()
+		name, data, err := events.Next(ctx)
 		if err != nil {
 			return err
 		}
@@ -180,7 +182,7 @@ func (s *streamable) get(ctx context.Context, lastID string) (*http.Response, er
 // drops what it would send there.
 func (s *streamable) listen(ctx context.Context) {
 	tried := make(chan struct{})
-	var events wire.Events
+	events := wire.Events{Budget: s.client.budget}
 	go s.client.keepOpen(func(reopened bool) (again bool) {
 		resp, err := s.get(s.client.ctx, events.LastID) //nolint:bodyclose // read closes it
 		if !reopened {
@@ -196,7 +198,7 @@ func (s *streamable) listen(ctx context.Context) {
 			if reopened {
 				s.client.options.Changed()
 			}
-			_ = s.read(&events, resp.Body, nil, nil)
+			_ = s.read(s.client.ctx, &events, resp.Body, nil, nil)
 		}
 		return true
 	})

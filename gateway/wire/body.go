@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -9,23 +11,31 @@ import (
 // ErrTooLarge means that a message passed MaxSize.
 var ErrTooLarge = fmt.Errorf("the message is over the limit of %d MiB", MaxSize>>20)
 
-// ReadAll reads an HTTP body of at most MaxSize. declared is its Content-Length
-// or -1, and reserves only so much memory before the bytes come.
-func ReadAll(body io.Reader, declared int64) ([]byte, error) {
+// ReadAll reads an HTTP body of at most MaxSize. declared is its Content-Length or -1.
+func ReadAll(ctx context.Context, budget *Budget, body io.Reader, declared int64) (data []byte, err error) {
 	if declared > MaxSize {
 		return nil, ErrTooLarge
 	}
-	if declared >= 0 && declared <= 1<<20 {
-		data := make([]byte, declared)
-		_, err := io.ReadFull(body, data)
+	if declared >= 0 {
+		if data, err = budget.Grow(ctx, nil, int(declared)); err == nil {
+			data = data[:declared]
+			_, err = io.ReadFull(body, data)
+		}
 		return data, err
 	}
-	var data bytes.Buffer
-	n, err := data.ReadFrom(io.LimitReader(body, MaxSize+1))
-	if n > MaxSize {
-		return nil, ErrTooLarge
+	for err == nil && len(data) <= MaxSize {
+		if data, err = budget.Grow(ctx, data, bytes.MinRead); err == nil {
+			var n int
+			n, err = body.Read(data[len(data):cap(data)])
+			data = data[:len(data)+n]
+		}
 	}
-	return data.Bytes(), err
+	if len(data) > MaxSize {
+		return nil, ErrTooLarge
+	} else if errors.Is(err, io.EOF) {
+		return data, nil
+	}
+	return data, err
 }
 
 // Trim takes white space and a byte order mark off a body.

@@ -2,6 +2,8 @@ package wire
 
 import (
 	"bytes"
+	"io"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -17,7 +19,12 @@ type Frame [][]byte
 func (m *Message) Frame() Frame {
 	for i, member := range m.Result {
 		if len(member.Value) > copyLimit {
-			return around(m.ID, m.Result[:i], member.Name, Frame{member.Value}, m.Result[i+1:])
+			return around(&Message{ID: m.ID, Result: opening(m.Result[:i], member.Name)}, Frame{member.Value}, m.Result[i+1:])
+		}
+	}
+	for i, member := range m.Params {
+		if len(member.Value) > copyLimit {
+			return around(&Message{ID: m.ID, Method: m.Method, Params: opening(m.Params[:i], member.Name)}, Frame{member.Value}, m.Params[i+1:])
 		}
 	}
 	return Frame{m.JSON()}
@@ -33,13 +40,17 @@ func ListFrame(id jsontext.Value, name string, runs [][]byte, rest Object) Frame
 		}
 		array = append(array, run)
 	}
-	return around(id, nil, name, append(array, []byte("]")), rest)
+	return around(&Message{ID: id, Result: opening(nil, name)}, append(array, []byte("]")), rest)
 }
 
-// around encodes a response around the pieces of one member of its result.
-func around(id jsontext.Value, before Object, name string, value Frame, after Object) Frame {
-	head := (&Message{ID: id, Result: append(before[:len(before):len(before)], Member{Name: name})}).JSON()
-	tail := []byte("}}")
+// opening is an object that ends in a member with no value yet.
+func opening(before Object, name string) Object {
+	return append(slices.Clip(before), Member{Name: name})
+}
+
+// around encodes a message that ends in an opening, that member's value, and the members after it.
+func around(start *Message, value Frame, after Object) Frame {
+	head, tail := start.JSON(), []byte("}}")
 	if len(after) > 0 {
 		tail = append(after.JSON(), '}')
 		tail[0] = ','
@@ -53,6 +64,16 @@ func (f Frame) Size() (size int) {
 		size += len(piece)
 	}
 	return size
+}
+
+// Send writes the pieces.
+func (f Frame) Send(w io.Writer) error {
+	for _, piece := range f {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // JSON joins the pieces.

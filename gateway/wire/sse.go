@@ -3,7 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"context"
 	"io"
 	"strconv"
 	"time"
@@ -11,9 +11,16 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/lines"
 )
 
-// AppendEvent adds a message to dst as a server-sent event.
-func AppendEvent(dst []byte, message Frame) []byte {
-	return append(lines.Append(append(dst, "event: message\ndata: "...), message...), "\n\n"...)
+// Event frames a message as a server-sent event.
+func Event(message Frame) Frame {
+	event := Frame{[]byte("event: message\ndata: ")}
+	for _, piece := range message {
+		if bytes.IndexByte(piece, '\n') >= 0 || bytes.IndexByte(piece, '\r') >= 0 {
+			piece = lines.Append(nil, piece)
+		}
+		event = append(event, piece)
+	}
+	return append(event, []byte("\n\n"))
 }
 
 // Events reads server-sent events.
@@ -21,25 +28,26 @@ type Events struct {
 	// LastID and Retry are what the server has said about reconnecting.
 	LastID string
 	Retry  time.Duration
+	Budget *Budget
 
-	lines    *bufio.Scanner
-	searched int  // how much of the coming line holds no line break
-	afterCR  bool // a following LF belongs to the last line's ending
+	in      *bufio.Reader
+	afterCR bool // a following LF belongs to the last line's ending
 }
 
 // Reset starts on a stream, keeping what an earlier one said about reconnecting.
 func (e *Events) Reset(r io.Reader) {
-	e.lines, e.searched, e.afterCR = bufio.NewScanner(r), 0, false
-	e.lines.Buffer(nil, MaxSize+len("data: \r\n"))
-	e.lines.Split(e.split)
+	e.in, e.afterCR = bufio.NewReader(r), false
 }
 
 // Next returns the next event that has data, which the caller owns. At the end
 // of the stream the error is io.EOF.
-func (e *Events) Next() (name string, data []byte, err error) {
-	id := e.LastID
-	for e.lines.Scan() {
-		line := bytes.TrimPrefix(e.lines.Bytes(), []byte("\ufeff"))
+func (e *Events) Next(ctx context.Context) (name string, data []byte, err error) {
+	for id := e.LastID; ; {
+		line, err := e.line(ctx)
+		if err != nil {
+			return "", nil, err
+		}
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
@@ -49,14 +57,13 @@ func (e *Events) Next() (name string, data []byte, err error) {
 			}
 			e.LastID = id // only now, so that an event cut short is asked for again
 			if len(bytes.TrimSpace(data)) > 0 {
-				return name, data[:len(data)-1], nil
+				return name, data, nil
 			}
 			name, data = "", nil
 		case "data":
-			if len(data)+len(value) > MaxSize {
-				return "", nil, ErrTooLarge
+			if data, err = e.join(ctx, data, value); err != nil {
+				return "", nil, err
 			}
-			data = append(append(data, value...), '\n')
 		case "event":
 			name = string(value)
 		case "id":
@@ -67,27 +74,50 @@ func (e *Events) Next() (name string, data []byte, err error) {
 			}
 		}
 	}
-	switch err = e.lines.Err(); {
-	case err == nil:
-		err = io.EOF
-	case errors.Is(err, bufio.ErrTooLong):
-		err = ErrTooLarge
-	}
-	return "", nil, err
 }
 
-// split finds lines that end in LF, CRLF or CR, looking at each byte once.
-func (e *Events) split(data []byte, _ bool) (advance int, line []byte, err error) {
-	start := 0
-	if e.afterCR && len(data) > 0 && data[0] == '\n' {
-		start = 1
+// join adds a line to an event's data, which is nil until it has one.
+func (e *Events) join(ctx context.Context, data, line []byte) (_ []byte, err error) {
+	switch {
+	case len(data)+len(line) > MaxSize:
+		return nil, ErrTooLarge
+	case data == nil && line == nil:
+		return []byte{}, nil
+	case data == nil:
+		return line, nil
 	}
-	from := max(start, e.searched)
-	i := bytes.IndexAny(data[from:], "\r\n")
-	if i < 0 {
-		e.searched = len(data)
-		return 0, nil, nil
+	if data, err = e.Budget.Grow(ctx, data, 1+len(line)); err != nil {
+		return nil, err
 	}
-	e.searched, e.afterCR = 0, data[from+i] == '\r'
-	return from + i + 1, data[start : from+i], nil
+	return append(append(data, '\n'), line...), nil
+}
+
+// line reads up to LF, CRLF or CR.
+func (e *Events) line(ctx context.Context) (line []byte, err error) {
+	for {
+		if _, err := e.in.Peek(1); err != nil {
+			return nil, err
+		}
+		arrived, _ := e.in.Peek(e.in.Buffered())
+		if skip := e.afterCR && arrived[0] == '\n'; skip {
+			e.afterCR = false
+			_, _ = e.in.Discard(1)
+			continue
+		}
+		part, _, endsInLF := bytes.Cut(arrived, []byte("\n"))
+		part, _, e.afterCR = bytes.Cut(part, []byte("\r"))
+		if len(line)+len(part) > MaxSize+len("data: ") {
+			return nil, ErrTooLarge
+		}
+		if line, err = e.Budget.Grow(ctx, line, len(part)); err != nil {
+			return nil, err
+		}
+		line = append(line, part...)
+		if _, _ = e.in.Discard(min(len(part)+1, len(arrived))); endsInLF || e.afterCR {
+			return line, nil
+		}
+		if len(line) > e.in.Size() { // so that a long line takes fewer reads
+			e.in = bufio.NewReaderSize(e.in, 64<<10)
+		}
+	}
 }

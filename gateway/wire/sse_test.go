@@ -18,7 +18,7 @@ func readEvents(t *testing.T, stream io.Reader) (all []event) {
 	var events Events
 	events.Reset(stream)
 	for {
-		name, data, err := events.Next()
+		name, data, err := events.Next(t.Context())
 		if err != nil {
 			require.Equal(t, io.EOF, err)
 			return all
@@ -38,7 +38,7 @@ func TestEventsInEveryLineEnding(t *testing.T) {
 func TestAnEventCutShortIsNotCountedAsSeen(t *testing.T) {
 	var events Events
 	events.Reset(strings.NewReader("id: 1\nretry: 250\n\nid: 2\ndata: {\"jsonrpc\""))
-	_, _, err := events.Next()
+	_, _, err := events.Next(t.Context())
 	assert.Equal(t, io.EOF, err)
 	assert.Equal(t, "1", events.LastID)
 	assert.Equal(t, 250*time.Millisecond, events.Retry)
@@ -49,13 +49,13 @@ func TestEventsAreBounded(t *testing.T) {
 	for _, stream := range []io.Reader{endless{}, strings.NewReader(manyLines)} {
 		var events Events
 		events.Reset(stream)
-		_, _, err := events.Next()
+		_, _, err := events.Next(t.Context())
 		assert.ErrorIs(t, err, ErrTooLarge)
 	}
 }
 
 func TestAMessageWithLineBreaksStaysOneEvent(t *testing.T) {
-	got := readEvents(t, strings.NewReader(string(AppendEvent(nil, Frame{[]byte("{\"a\":\r\n\n"), []byte("1}")}))))
+	got := readEvents(t, strings.NewReader(string(Event(Frame{[]byte("{\"a\":\r\n\n"), []byte("1}")}).JSON())))
 	require.Len(t, got, 1)
 	assert.JSONEq(t, `{"a":1}`, got[0].data)
 }

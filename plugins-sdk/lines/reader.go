@@ -14,21 +14,29 @@ import (
 // edge is how much of each end of an oversized line is kept.
 const edge = 256
 
-// TooLongError reports a line over the limit. The reader stays usable.
+// TooLongError reports a line over the limit, or one that Grow had no room for.
+// The reader stays usable.
 //
 // Such a line is reported twice: as soon as it passes the limit, because it
 // may never end, and again with its Tail when it does.
 type TooLongError struct {
 	Limit      int
 	Head, Tail []byte
+	Cause      error // Grow's, or nil
 }
 
 func (e *TooLongError) Error() string {
+	if e.Cause != nil {
+		return e.Cause.Error()
+	}
 	return fmt.Sprintf("message is over the limit of %d MiB", e.Limit>>20)
 }
 
 // Reader reads lines of a bounded length.
 type Reader struct {
+	// Grow makes room for n more bytes of a line. It can be replaced by one that waits or refuses.
+	Grow func(line []byte, n int) ([]byte, error)
+
 	in       *bufio.Reader
 	limit    int
 	lastLong int           // length of the last line that outgrew the buffer
@@ -38,8 +46,10 @@ type Reader struct {
 
 // NewReader reads lines of at most limit bytes from r.
 func NewReader(r io.Reader, limit int) *Reader {
-	return &Reader{in: bufio.NewReaderSize(r, 64<<10), limit: limit}
+	return &Reader{Grow: grow, in: bufio.NewReaderSize(r, 64<<10), limit: limit}
 }
+
+func grow(line []byte, n int) ([]byte, error) { return slices.Grow(line, max(n, len(line))), nil }
 
 // Next returns the next line that is not blank, without its ending or a byte
 // order mark. The caller owns the bytes.
@@ -59,30 +69,38 @@ func (r *Reader) Next() ([]byte, error) {
 	}
 }
 
-func (r *Reader) read() ([]byte, error) {
-	part, err := r.in.ReadSlice('\n')
-	var line []byte
-	if errors.Is(err, bufio.ErrBufferFull) {
-		// Long lines tend to come in runs of like size; guessing saves regrowing.
-		line = make([]byte, 0, max(r.lastLong, 2*len(part)))
-		defer func() { r.lastLong = min(len(line)+edge, 4<<20) }()
-	}
+func (r *Reader) read() (line []byte, _ error) {
 	for {
-		if len(line)+len(part) > cap(line) {
-			line = slices.Grow(line, max(len(part), len(line)))
+		part, err := r.in.ReadSlice('\n')
+		more, room := errors.Is(err, bufio.ErrBufferFull), len(part)
+		if line == nil && more { // long lines tend to come in runs of like size; guessing saves regrowing
+			room = max(r.lastLong, 2*len(part))
+		}
+		var refusal error
+		if len(line)+room > cap(line) {
+			line, refusal = r.Grow(line, room)
+		}
+		if refusal != nil {
+			return nil, r.passOver(slices.Concat(line[:min(edge, len(line))], part), more, refusal)
 		}
 		line = append(line, part...)
-		more := errors.Is(err, bufio.ErrBufferFull)
 		if len(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))) > r.limit {
-			head := bytes.Clone(line[:min(edge, len(line))])
-			r.skipping, r.ended = &TooLongError{Limit: r.limit, Head: head, Tail: lastEdge(line)}, !more
-			return nil, &TooLongError{Limit: r.limit, Head: head}
+			return nil, r.passOver(line, more, nil)
 		}
 		if !more {
+			if len(line) > len(part) {
+				r.lastLong = min(len(line)+edge, 4<<20)
+			}
 			return line, err
 		}
-		part, err = r.in.ReadSlice('\n')
 	}
+}
+
+// passOver gives up on a line, of which it gets at least the edges so far.
+func (r *Reader) passOver(line []byte, more bool, cause error) error {
+	head := bytes.Clone(line[:min(edge, len(line))])
+	r.skipping, r.ended = &TooLongError{r.limit, head, lastEdge(line), cause}, !more
+	return &TooLongError{r.limit, head, nil, cause}
 }
 
 func (r *Reader) skip() error {

@@ -3,6 +3,7 @@ package lines_test
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -63,4 +64,25 @@ func TestALongLineIsReportedBeforeItEnds(t *testing.T) {
 		_, err := lines.NewReader(input, 1<<20).Next()
 		assert.EqualError(t, err, "message is over the limit of 1 MiB", "%q", filler)
 	}
+}
+
+func TestALineWithNoRoomIsPassedOver(t *testing.T) {
+	full := errors.New("full")
+	reader := lines.NewReader(strings.NewReader("head"+strings.Repeat("x", 1<<20)+"tail\nnext\n"), 2<<20)
+	reader.Grow = func(line []byte, n int) ([]byte, error) {
+		if len(line)+n > 200<<10 {
+			return line, full
+		}
+		return slices.Grow(line, n), nil
+	}
+	var long *lines.TooLongError
+	for range 2 {
+		_, err := reader.Next()
+		require.ErrorAs(t, err, &long)
+		assert.Equal(t, full, long.Cause)
+	}
+	assert.Regexp(t, "^headx+tail\n$", string(long.Head)+string(long.Tail))
+	line, err := reader.Next()
+	require.NoError(t, err)
+	assert.Equal(t, "next", string(line))
 }

@@ -1,0 +1,200 @@
+package express
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+const (
+	maxHead = 4 << 10
+	maxBody = 64 << 10
+	// unwatched is the longest that a request goes on before its client's leaving would be noticed.
+	unwatched = 20 * time.Millisecond
+)
+
+// conn is a connection that has brought only small POST requests so far.
+type conn struct {
+	*Listener
+	socket net.Conn
+	remote string
+	in     *bufio.Reader
+	reply  response
+	last   head
+
+	mu      sync.Mutex
+	busy    bool
+	cancel  context.CancelFunc // of the request that is being handled
+	alarm   *time.Timer
+	armed   bool
+	watched chan struct{} // closed when the watcher has let go of in
+}
+
+func newConn(l *Listener, socket net.Conn) *conn {
+	return &conn{
+		Listener: l, socket: socket, remote: socket.RemoteAddr().String(),
+		in: bufio.NewReaderSize(socket, maxHead), reply: response{socket: socket, header: http.Header{}},
+	}
+}
+
+// serve returns the connection if a request came that is not for it, and otherwise nil.
+func (c *conn) serve() (rest net.Conn) {
+	defer func() {
+		if cause := recover(); cause != nil && cause != http.ErrAbortHandler { //nolint:errorlint // a panic's value
+			c.server.ErrorLog.Printf("panic serving %s: %v\n%s", c.remote, cause, debug.Stack())
+		}
+	}()
+	for patience := c.server.ReadTimeout; c.await(patience); patience = c.server.IdleTimeout {
+		arrived, _ := c.in.Peek(c.in.Buffered())
+		r := c.readHead(arrived)
+		if r == nil {
+			_ = c.socket.SetReadDeadline(time.Time{})
+			return &replayed{c.socket, slices.Clone(arrived)}
+		}
+		if c.readBody(r) != nil || !c.handle(r) {
+			break
+		}
+	}
+	return nil
+}
+
+// await reports whether a request has begun to arrive.
+func (c *conn) await(patience time.Duration) bool {
+	c.mu.Lock()
+	watched := c.watched
+	c.busy, c.watched = false, nil
+	_ = c.socket.SetReadDeadline(time.Now().Add(patience))
+	c.mu.Unlock()
+	if c.closing.Load() {
+		return false
+	}
+	if watched != nil {
+		<-watched
+	}
+	_, err := c.in.Peek(1)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.busy = true
+	return err == nil && !c.closing.Load()
+}
+
+func (c *conn) endIfIdle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.busy {
+		_ = c.socket.Close()
+	}
+}
+
+// readHead returns nil for any request that is unusual or faulty. It reads
+// nothing beyond what has arrived, so the server can start over from that.
+func (c *conn) readHead(arrived []byte) *http.Request {
+	if r, size := c.last.again(arrived); r != nil {
+		_, _ = c.in.Discard(size)
+		return r
+	}
+	if !bytes.HasPrefix(arrived, c.prefix) || !bytes.Contains(arrived, []byte("\r\n\r\n")) {
+		return nil
+	}
+	c.last.text = append(c.last.text[:0], arrived...) // before reading changes its letter case
+	r, err := http.ReadRequest(c.in)
+	if err != nil || r.Proto != "HTTP/1.1" || r.Close || r.ContentLength < 0 || r.ContentLength > maxBody ||
+		r.Host == "" || !httpguts.ValidHostHeader(r.Host) || r.Header["Expect"] != nil {
+		return nil
+	}
+	for name := range r.Header {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return nil
+		}
+	}
+	r.RemoteAddr = c.remote
+	c.last.keep(r, len(arrived)-c.in.Buffered())
+	return r
+}
+
+// readBody takes the body off the connection, which leaves that free to be watched.
+func (c *conn) readBody(r *http.Request) error {
+	data := make([]byte, r.ContentLength)
+	if len(data) > c.in.Buffered() {
+		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.ReadTimeout))
+	}
+	_, err := io.ReadFull(c.in, data)
+	r.Body = io.NopCloser(bytes.NewReader(data))
+	return err
+}
+
+// handle reports whether the connection can take another request.
+func (c *conn) handle(r *http.Request) bool {
+	ctx, cancel := context.WithCancel(c.base)
+	defer cancel()
+	c.setRunning(cancel)
+	defer c.setRunning(nil)
+	c.server.Handler.ServeHTTP(&c.reply, r.WithContext(ctx))
+	return c.reply.finish()
+}
+
+// setRunning leaves the alarm as it is if it is set, so a run of quick requests costs one.
+func (c *conn) setRunning(cancel context.CancelFunc) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.cancel = cancel; cancel == nil || c.armed {
+		return
+	}
+	if c.armed = true; c.alarm == nil {
+		c.alarm = time.AfterFunc(unwatched, c.watch)
+	} else {
+		c.alarm.Reset(unwatched)
+	}
+}
+
+// watch cancels the running request, if there is one, when its client leaves.
+// It ends with that, or with the first byte of the next request.
+func (c *conn) watch() {
+	c.mu.Lock()
+	cancel := c.cancel
+	if c.armed = false; cancel == nil {
+		c.mu.Unlock()
+		return
+	}
+	c.watched = make(chan struct{})
+	defer close(c.watched)
+	_ = c.socket.SetReadDeadline(time.Time{})
+	c.mu.Unlock()
+	if _, err := c.in.Peek(1); err != nil {
+		cancel()
+	}
+}
+
+// replayed is a connection with some bytes put back.
+type replayed struct {
+	net.Conn
+	unread []byte
+}
+
+func (r *replayed) Read(p []byte) (int, error) {
+	if len(r.unread) == 0 {
+		return r.Conn.Read(p)
+	}
+	n := copy(p, r.unread)
+	if r.unread = r.unread[n:]; len(r.unread) == 0 {
+		r.unread = nil
+	}
+	return n, nil
+}
+
+// CloseWrite lets the server end a connection without losing its last reply.
+func (r *replayed) CloseWrite() error {
+	if tcp, ok := r.Conn.(*net.TCPConn); ok {
+		return tcp.CloseWrite()
+	}
+	return nil
+}

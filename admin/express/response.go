@@ -1,0 +1,120 @@
+package express
+
+import (
+	"bytes"
+	"net"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// buffered is how much is gathered before it is sent.
+const buffered = 4 << 10
+
+// response is a connection's http.ResponseWriter. A body is sent in chunks
+// unless the handler declares its length.
+type response struct {
+	socket net.Conn
+	header http.Header
+	out    bytes.Buffer
+	err    error
+
+	begun       bool
+	chunked     bool
+	left        int64 // of a declared length
+	last        bool  // the handler asked for the connection to end
+	hasDeadline bool
+
+	date   []byte
+	dateOf int64
+}
+
+func (w *response) Header() http.Header { return w.header }
+
+func (w *response) WriteHeader(status int) {
+	if w.begun || status < http.StatusOK {
+		return
+	}
+	w.begun, w.last = true, w.header["Connection"] != nil
+	if length := w.header["Content-Length"]; len(length) > 0 {
+		w.left, _ = strconv.ParseInt(length[0], 10, 64)
+	} else if w.chunked = status != http.StatusNoContent && status != http.StatusNotModified; w.chunked {
+		w.header["Transfer-Encoding"] = []string{"chunked"}
+	}
+	w.out.Write(append(strconv.AppendInt(append(w.out.AvailableBuffer(), "HTTP/1.1 "...), int64(status), 10), ' '))
+	w.out.WriteString(http.StatusText(status))
+	w.out.WriteString("\r\n")
+	if w.header["Date"] == nil {
+		w.out.Write(w.dateLine())
+	}
+	_ = w.header.Write(&w.out)
+	w.out.WriteString("\r\n")
+}
+
+func (w *response) dateLine() []byte {
+	if now := time.Now(); now.Unix() != w.dateOf {
+		w.date, w.dateOf = append(now.UTC().AppendFormat(append(w.date[:0], "Date: "...), http.TimeFormat), "\r\n"...), now.Unix()
+	}
+	return w.date
+}
+
+func (w *response) Write(p []byte) (int, error) {
+	w.WriteHeader(http.StatusOK)
+	switch {
+	case len(p) == 0:
+	case w.chunked:
+		w.out.Write(append(strconv.AppendInt(w.out.AvailableBuffer(), int64(len(p)), 16), "\r\n"...))
+		w.add(p)
+		w.out.WriteString("\r\n")
+	case int64(len(p)) > w.left:
+		return 0, http.ErrContentLength
+	default:
+		w.left -= int64(len(p))
+		w.add(p)
+	}
+	if w.err != nil {
+		return 0, w.err
+	}
+	return len(p), nil
+}
+
+// add sends what is large from where it lies.
+func (w *response) add(p []byte) {
+	if w.out.Len()+len(p) <= buffered {
+		w.out.Write(p)
+		return
+	}
+	if w.err == nil {
+		_, w.err = (&net.Buffers{w.out.Bytes(), p}).WriteTo(w.socket)
+	}
+	w.out.Reset()
+}
+
+// FlushError and SetWriteDeadline are for http.ResponseController.
+func (w *response) FlushError() error {
+	w.WriteHeader(http.StatusOK)
+	if w.err == nil && w.out.Len() > 0 {
+		_, w.err = w.socket.Write(w.out.Bytes())
+	}
+	w.out.Reset()
+	return w.err
+}
+
+func (w *response) SetWriteDeadline(deadline time.Time) error {
+	w.hasDeadline = !deadline.IsZero()
+	return w.socket.SetWriteDeadline(deadline)
+}
+
+// finish sends the rest, and reports whether another reply may follow.
+func (w *response) finish() bool {
+	if w.WriteHeader(http.StatusOK); w.chunked {
+		w.out.WriteString("0\r\n\r\n")
+	}
+	whole := w.FlushError() == nil && w.left == 0
+	if w.hasDeadline {
+		_ = w.SetWriteDeadline(time.Time{})
+	}
+	clear(w.header)
+	w.begun, w.chunked = false, false
+	return whole && !w.last
+}

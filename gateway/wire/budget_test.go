@@ -1,0 +1,66 @@
+package wire
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func limitMemory(t *testing.T, limit int) {
+	SetMemory(limit)
+	t.Cleanup(func() { SetMemory(DefaultMemory) })
+}
+
+func used(b *Budget) int {
+	memory.mu.Lock()
+	defer memory.mu.Unlock()
+	return b.used
+}
+
+func TestManyMessagesTakeTurnsInLittleMemory(t *testing.T) {
+	const limit, size = 8 << 20, 3 << 20
+	limitMemory(t, limit)
+	budget := new(Budget)
+	var readers sync.WaitGroup
+	for i := range 40 {
+		readers.Go(func() {
+			data, err := ReadAll(t.Context(), budget, io.LimitReader(endless{}, size), []int64{size, -1}[i%2])
+			assert.NoError(t, err)
+			assert.Len(t, data, size)
+			assert.LessOrEqual(t, used(budget), limit/2+2*(4<<20))
+		})
+	}
+	readers.Wait()
+}
+
+func TestASenderThatHoldsItsShareIsRefusedAlone(t *testing.T) {
+	limitMemory(t, 8<<20)
+	full := new(Budget)
+	held, err := full.Grow(t.Context(), nil, 5<<20)
+	require.NoError(t, err)
+
+	brief, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+	defer cancel()
+	_, err = full.Grow(brief, nil, 1<<20)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+
+	memory.mu.Lock()
+	full.movedAt = time.Now().Add(-stuck)
+	memory.mu.Unlock()
+	_, err = full.Grow(t.Context(), nil, 1<<20)
+	require.ErrorContains(t, err, "limit of 8 MiB")
+	_, err = full.Grow(t.Context(), nil, unmetered)
+	require.NoError(t, err, "a small message")
+	_, err = new(Budget).Grow(t.Context(), nil, 1<<20)
+	require.NoError(t, err, "another sender's")
+
+	runtime.KeepAlive(held)
+	_, err = full.Grow(t.Context(), nil, 1<<20)
+	require.NoError(t, err, "once the first is out of use")
+}
