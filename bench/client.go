@@ -68,6 +68,18 @@ func (c *client) request(method string, params []byte) ([]byte, error) {
 	return reply, nil
 }
 
+// listen opens the session's stream, after which the connection takes no request.
+func (c *client) listen() error {
+	if _, err := fmt.Fprintf(c.conn, "GET%s\r\n", bytes.TrimPrefix(c.head, []byte("POST"))); err != nil {
+		return err
+	}
+	resp, err := http.ReadResponse(c.in, nil) //nolint:bodyclose // it ends with the connection
+	if err == nil && resp.StatusCode != http.StatusOK {
+		err = fmt.Errorf("the stream was refused with HTTP %d", resp.StatusCode)
+	}
+	return err
+}
+
 func (c *client) post(message []byte) (*http.Response, error) {
 	if err := c.conn.SetDeadline(time.Now().Add(30 * time.Second)); err != nil {
 		return nil, err

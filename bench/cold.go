@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"strconv"
@@ -10,7 +11,12 @@ import (
 )
 
 // coldStarts times the first call in new workspaces, which starts a sandboxed plugin.
-func coldStarts(r *rig) error {
+func coldStarts() error {
+	r, err := startRig()
+	defer r.stop()
+	if err != nil {
+		return err
+	}
 	kinds := []struct {
 		name, server string
 		call         work
@@ -18,7 +24,6 @@ func coldStarts(r *rig) error {
 		{"built-in", "files", fixed("list_files", "{}", `"content"`)},
 		{"installed", "plugin", echo},
 	}
-	fmt.Println()
 	for _, kind := range kinds {
 		var took []time.Duration
 		for i := range *rounds {
@@ -43,23 +48,23 @@ func coldStarts(r *rig) error {
 			return err
 		}
 		started := regexp.MustCompile(`started process (\d+)`).FindAllStringSubmatch(log, -1)
-		fmt.Printf("Cold %s plugin: first result in %.0f ms, then %s of private memory\n", kind.name, median(took).Seconds()*1000,
-			memory(started[len(started)-1][1], "Private_Clean", "Private_Dirty"))
+		fmt.Printf("Cold %s plugin: first result in %.0f ms, then %.1f MiB of private memory\n", kind.name, median(took).Seconds()*1000,
+			memory(started[len(started)-1][1], "Private_Clean", "Private_Dirty")/1024)
 	}
-	fmt.Printf("Gateway after all of it: %s (PSS)\n", memory(strconv.Itoa(r.running[len(r.running)-1].Process.Pid), "Pss"))
 	return nil
 }
 
-// memory adds up figures of a process, where the system has /proc.
-func memory(pid string, names ...string) string {
+func (r *rig) memory() float64 { return memory(strconv.Itoa(r.gateway.Process.Pid), "Pss") }
+
+// memory adds up figures of a process, in KiB. It is NaN where the system has no /proc.
+func memory(pid string, names ...string) (total float64) {
 	rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
 	if err != nil {
-		return "an unknown amount"
+		return math.NaN()
 	}
-	var total float64
 	for _, found := range regexp.MustCompile(`(?m)^(?:`+strings.Join(names, "|")+`): +(\d+) kB`).FindAllSubmatch(rollup, -1) {
 		kib, _ := strconv.ParseFloat(string(found[1]), 64)
 		total += kib
 	}
-	return fmt.Sprintf("%.1f MiB", total/1024)
+	return total
 }

@@ -43,7 +43,6 @@ func flows() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println()
 	if err := agentMemory(r); err != nil {
 		return err
 	}

@@ -34,27 +34,29 @@ var (
 	binDir = flag.String("bin", "bin", "the folder with patchbay and the benchmark's servers")
 	rounds = flag.Int("rounds", 15, "how often to measure each side")
 	length = flag.Duration("time", 400*time.Millisecond, "how long each measurement takes")
-	only   = flag.String("only", "", "measure only the rows whose name holds this, or cold, flows or controls")
+	only   = flag.String("only", "", "run only this `suite`: calls, cold, scale, controls or flows")
+	named  = flag.String("row", "", "measure only the rows whose name holds this")
 )
+
+var suites = []struct {
+	name string
+	run  func() error
+}{{"calls", calls}, {"cold", coldStarts}, {"scale", scale}, {"controls", controls}, {"flows", flows}}
 
 func main() {
 	flag.Parse()
-	var err error
-	if *only != "flows" && *only != "controls" {
-		err = run()
-	}
-	if err == nil && (*only == "" || *only == "controls") {
-		err = controls()
-	}
-	if err == nil && (*only == "" || *only == "flows") {
-		err = flows()
-	}
-	if err != nil {
-		log.Fatal(err)
+	for _, suite := range suites {
+		if *only != "" && *only != suite.name {
+			continue
+		}
+		if err := suite.run(); err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println()
 	}
 }
 
-func run() error {
+func calls() error {
 	r, err := startRig()
 	defer r.stop()
 	if err != nil {
@@ -62,14 +64,16 @@ func run() error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "WORK\tCONNECTIONS\tDIRECT\tGATEWAY\tRATIO\tRANGE")
+	var most float64
 	for _, row := range rows {
-		if !strings.Contains(row.name, *only) {
+		if !strings.Contains(row.name, *named) {
 			continue
 		}
 		direct, through, ratios, err := row.compare(r)
 		if err != nil {
 			return fmt.Errorf("%s: %w", row.name, err)
 		}
+		most = max(most, r.memory())
 		unit := "/s"
 		if row.latency {
 			unit = " µs"
@@ -77,10 +81,8 @@ func run() error {
 		fmt.Fprintf(table, "%s\t%d\t%.0f%s\t%.0f%[4]s\t%.2[6]f\t", row.name, row.connections, median(direct), unit, median(through), median(ratios))
 		fmt.Fprintf(table, "%.2f–%.2f\n", ratios[0], ratios[len(ratios)-1])
 	}
-	if err := table.Flush(); err != nil || *only != "" && *only != "cold" {
-		return err
-	}
-	return coldStarts(r)
+	fmt.Fprintf(table, "\nThe gateway took at most %.0f MiB (PSS) at the end of a row.\n", most/1024)
+	return table.Flush()
 }
 
 // compare alternates between the two sides, so that a noisy moment hits both.

@@ -3,6 +3,8 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +18,8 @@ const tools = 1000
 type rig struct {
 	dir     string
 	running []*exec.Cmd
+	gateway *exec.Cmd
+	url     string // the gateway's
 	direct  target
 	through map[string]target
 }
@@ -29,8 +33,7 @@ func startRig() (r *rig, err error) {
 	if r.direct.url, err = r.start("upstream", "-http", count); err != nil {
 		return r, err
 	}
-	url, err := r.start("patchbay", "serve", "--listen", "127.0.0.1:0", "--json")
-	if err != nil {
+	if err := r.serve(); err != nil {
 		return r, err
 	}
 	if _, err := r.patchbay([]string{"plugin", "install", "--yes", "--json", r.command("echo").Path}); err != nil {
@@ -46,9 +49,47 @@ func startRig() (r *rig, err error) {
 		if err != nil {
 			return r, err
 		}
-		r.through[name] = target{url + "/mcp", key, name + "__"}
+		r.through[name] = target{r.url + "/mcp", key, name + "__"}
 	}
 	return r, nil
+}
+
+func (r *rig) serve() (err error) {
+	if r.url, err = r.start("patchbay", "serve", "--listen", "127.0.0.1:0", "--json"); err == nil {
+		r.gateway = r.running[len(r.running)-1]
+	}
+	return err
+}
+
+// rest calls an operation as the operator.
+func (r *rig) rest(method, path, body string) ([]byte, error) {
+	token, err := os.ReadFile(filepath.Join(r.dir, "data", "admin.token"))
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequest(method, r.url+"/api/v1"+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header = http.Header{"Authorization": {"Bearer " + strings.TrimSpace(string(token))}, "Content-Type": {"application/json"}}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	reply, err := io.ReadAll(resp.Body)
+	if err == nil && resp.StatusCode >= 300 {
+		err = fmt.Errorf("%s %s: %s", method, path, reply)
+	}
+	return reply, err
+}
+
+// workspace makes one with a server that exists, and sets it up.
+func (r *rig) workspace(name, server string, setUp ...[]string) error {
+	made := [][]string{{"workspace", "create", name}, {"workspace", "enable", name, server}}
+	key, err := r.patchbay(append(append(made, setUp...), []string{"key", "create", "-w", name})...)
+	r.through[name] = target{r.url + "/mcp", key, server + "__"}
+	return err
 }
 
 func (r *rig) command(program string, args ...string) *exec.Cmd {
@@ -87,8 +128,12 @@ func (r *rig) start(program string, args ...string) (string, error) {
 
 func (r *rig) stop() {
 	for _, cmd := range r.running {
-		_ = cmd.Process.Signal(os.Interrupt)
-		_ = cmd.Wait()
+		end(cmd)
 	}
 	_ = os.RemoveAll(r.dir)
+}
+
+func end(cmd *exec.Cmd) {
+	_ = cmd.Process.Signal(os.Interrupt)
+	_ = cmd.Wait()
 }
