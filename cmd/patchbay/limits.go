@@ -62,10 +62,14 @@ func bindLimits(flags *pflag.FlagSet) *gateway.Limits {
 	return &limits
 }
 
+func flagVariable(flag *pflag.Flag) string {
+	return "PATCHBAY_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+}
+
 // fromEnvironment sets each flag that was not given from its PATCHBAY_ variable.
 func fromEnvironment(flags *pflag.FlagSet, limits *gateway.Limits) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "PATCHBAY_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		variable := flagVariable(flag)
 		if value := os.Getenv(variable); value != "" && !flag.Changed && !flag.Hidden {
 			if setErr := flag.Value.Set(value); setErr != nil {
 				err = fmt.Errorf("%s: %w", variable, setErr)

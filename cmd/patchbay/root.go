@@ -48,7 +48,7 @@ func newRoot() *cobra.Command {
 	section("Set up", a.catalog(), a.server(), a.workspace(), a.key(), a.importFile(), a.export(), a.apply(), a.schema(), a.plugin(), a.flow(), a.variable())
 	section("Use", a.mcp(), a.tools(), a.call(), a.why(), a.file(), a.audit())
 	section("Share", a.person(), a.sso(), a.token(), a.orgs(), a.connection(), a.rule(), a.approval())
-	section("Operate", a.serve(), a.status(), a.doctor(), a.stop(), a.backup(), a.restore(), a.network(), a.ca(), a.secrets())
+	section("Operate", a.serve(), a.service(), a.status(), a.doctor(), a.stop(), a.backup(), a.restore(), a.network(), a.ca(), a.secrets())
 	return root
 }
 

@@ -1,0 +1,43 @@
+package autostart
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/patchbay-mcp/patchbay/crypto"
+	"github.com/patchbay-mcp/patchbay/workspace"
+)
+
+var (
+	// Without these a service would use another store than the shell's commands do.
+	secretVariables = []string{crypto.MasterVariable, workspace.DatabaseVariable, "PATCHBAY_FILES_URL"}
+	proxyVariables  = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}
+	urlVariables    = []string{"PATCHBAY_PUBLIC_URL", "PATCHBAY_ADVERTISE"}
+	fileVariables   = []string{"PATCHBAY_TLS_CERT", "PATCHBAY_TLS_KEY", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
+	plainVariables  = []string{"PATH", "NO_PROXY", "no_proxy", "SSL_CERT_DIR"}
+)
+
+// Environment returns the settings named, and what else of this process's
+// environment a gateway needs. It fails if that would take a secret.
+func Environment(settings []string) (map[string]string, error) {
+	env := map[string]string{}
+	for _, name := range slices.Concat(secretVariables, proxyVariables, fileVariables, plainVariables, settings) {
+		value := os.Getenv(name)
+		switch {
+		case value == "":
+			continue
+		case slices.Contains(secretVariables, name), slices.Contains(slices.Concat(proxyVariables, urlVariables), name) && strings.Contains(value, "@"):
+			return nil, fmt.Errorf("%s is set and may hold a secret, which a service file must not; unset it to install a service that does without it", name)
+		case slices.Contains(fileVariables, name): // a service starts in another folder
+			var err error
+			if value, err = filepath.Abs(value); err != nil {
+				return nil, err
+			}
+		}
+		env[name] = value
+	}
+	return env, nil
+}

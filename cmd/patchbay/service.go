@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/patchbay-mcp/patchbay/admin"
+	"github.com/patchbay-mcp/patchbay/admin/autostart"
+	"github.com/patchbay-mcp/patchbay/admin/datadir"
+	"github.com/patchbay-mcp/patchbay/gateway"
+)
+
+func (a *app) service() *cobra.Command {
+	command := func(use, short string, work func(context.Context, autostart.Service, datadir.Dir) error) *cobra.Command {
+		return bare(use, short, func(ctx context.Context, _ []string) error {
+			service, err := autostart.On(runtime.GOOS)
+			if err != nil {
+				return err
+			}
+			dir, err := datadir.Find()
+			if err != nil {
+				return err
+			}
+			return work(ctx, service, dir)
+		})
+	}
+	install := command("install", "Start the gateway now and at each login", a.installService)
+	install.Long = install.Short + ".\n\nIt keeps this shell's data folder, PATH, proxy and variables for `serve`, such as PATCHBAY_LISTEN.\nRun it again to change them, or after an upgrade."
+	return group("service", "Start the gateway at login", install,
+		command("uninstall", "Stop the service and remove it, keeping the data", func(ctx context.Context, s autostart.Service, dir datadir.Dir) error {
+			removed, err := s.Uninstall(ctx)
+			return show(a, map[string]bool{"removed": removed}, err, func(map[string]bool) {
+				if removed {
+					say("Removed the service. The data in %s is kept.", dir)
+				} else {
+					say("No service is installed.")
+				}
+			})
+		}),
+		command("status", "Show whether the service is installed and running", func(ctx context.Context, s autostart.Service, dir datadir.Dir) error {
+			status, err := s.Status(ctx, dir)
+			return show(a, status, err, showService)
+		}))
+}
+
+func (a *app) installService(ctx context.Context, service autostart.Service, dir datadir.Dir) (err error) {
+	if remoteURL() != "" {
+		return fmt.Errorf("the service is for this machine's data folder; unset %s", urlVariable)
+	}
+	g := autostart.Gateway{Data: dir}
+	if g.Program, err = os.Executable(); err != nil {
+		return err
+	}
+	if g.Env, err = a.serviceEnvironment(); err != nil {
+		return err
+	}
+	// What is wrong with the data folder is better said here than in a log.
+	if err := connected(ctx, func(*admin.Client) error { return nil }); err != nil {
+		return err
+	}
+	status, err := service.Install(ctx, g)
+	return show(a, status, err, func(s autostart.Status) {
+		showService(s)
+		a.note("\n`patchbay person setup` prints the link at which to make your account in the console.")
+	})
+}
+
+// serviceEnvironment returns the variables that make the service what `serve` would be in this shell.
+func (a *app) serviceEnvironment() (map[string]string, error) {
+	flags := a.serve().Flags()
+	if err := fromEnvironment(flags, &gateway.Limits{MaxProcesses: 1}); err != nil {
+		return nil, err
+	}
+	var settings []string
+	flags.VisitAll(func(flag *pflag.Flag) { settings = append(settings, flagVariable(flag)) })
+	env, err := autostart.Environment(settings)
+	if slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "OTEL_") }) {
+		a.note("The OTEL_ variables may hold secrets, and are left out of the service.")
+	}
+	return env, err
+}
+
+func showService(s autostart.Status) {
+	state := "installed, but not running; `patchbay service install` starts it again"
+	switch {
+	case !s.Installed:
+		say("No service is installed. `patchbay service install` starts the gateway at each login.")
+		return
+	case s.PID != 0:
+		state = fmt.Sprintf("running%s (process %d)", flagged(s.URL != "", " at "+s.URL), s.PID)
+	}
+	fields("Service", state, "File", s.File, "Log", s.Log)
+}
