@@ -1,12 +1,15 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build run test race interop browser services postgres fuzz lint cross bench
+.PHONY: build run dist packages test race interop browser services postgres fuzz lint cross bench
 
 build: ## Write bin/patchbay.
 	go build -ldflags="-s -w" -o bin/patchbay ./cmd/patchbay
 
 run: build ## Build and serve.
 	bin/patchbay serve
+
+dist: ## Write archives, .deb packages and checksums to dist/. PLATFORMS=linux/amd64 narrows the list; see docs/install.md.
+	packaging/dist.sh
 
 # The end-to-end tests build the binary themselves, which Go's test cache cannot see.
 test: ## Everything that needs only Go.
@@ -35,6 +38,9 @@ postgres: e2e/interop/node_modules ## The store, backups and replicas on Postgre
 		PATCHBAY_TEST_POSTGRES=1 go test -count=1 ./workspace; \
 		go test -count=1 -tags services ./e2e/replicas ./e2e/backup; \
 		go test -count=1 -tags interop,services -run Replicas ./e2e/interop'
+
+packages: ## Install from an archive, a .deb and a clone, and run the README's example. Needs git and dpkg-deb.
+	go test -count=1 -tags packages ./e2e/packages
 
 FUZZTIME ?= 10s
 fuzz: ## Run each fuzz target for FUZZTIME.

@@ -41,9 +41,15 @@ const NoStarters = "PATCHBAY_STARTER_SERVERS=off"
 // Install returns an installation that ends with the test.
 func Install(t testing.TB) *Installation {
 	t.Helper()
+	return InstallBinary(t, Build(t, Module+"/cmd/patchbay"))
+}
+
+// InstallBinary is Install for a binary that was built some other way.
+func InstallBinary(t testing.TB, binary string) *Installation {
+	t.Helper()
 	root := t.TempDir()
 	p := &Installation{
-		t: t, Binary: Build(t, Module+"/cmd/patchbay"),
+		t: t, Binary: binary,
 		Data: filepath.Join(root, "data"), Home: filepath.Join(root, "home"), Dir: filepath.Join(root, "work"),
 	}
 	require.NoError(t, errors.Join(os.Mkdir(p.Home, 0o755), os.Mkdir(p.Dir, 0o755)))

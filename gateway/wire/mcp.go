@@ -104,8 +104,14 @@ func WantsLog(level string, params Object) bool {
 	return level != "" && slices.Index(LogLevels, params.Text("level")) >= slices.Index(LogLevels, level)
 }
 
+// release is set by the linker, in packaging/build.sh.
+var release string
+
 // Version is the version of this build.
 var Version = sync.OnceValue(func() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version[1:]
 	}
