@@ -1,8 +1,6 @@
 package connectors
 
 import (
-	"bufio"
-	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -27,7 +25,9 @@ func TestGoogleFilesAnInvoiceRepliesAndBooksASlot(t *testing.T) {
 		"--set", "services=gmail", "--set", "services=sheets", "--set", "services=calendar",
 		"--set", "base_url="+fake.URL, "--set", "auth_url="+issuer.AuthURL, "--set", "token_url="+issuer.TokenURL)
 
-	consent := signInToGoogle(t, p)
+	page, err := url.Parse(p.Approve("server", "connect", "google"))
+	require.NoError(t, err)
+	consent := page.Query()
 	assert.Equal(t, "offline", consent.Get("access_type"))
 	assert.Equal(t, "spreadsheets gmail.modify calendar.events calendar.readonly", strings.ReplaceAll(consent.Get("scope"), "https://www.googleapis.com/auth/", ""))
 	tools := p.Run("tools")
@@ -63,28 +63,4 @@ func TestGoogleFilesAnInvoiceRepliesAndBooksASlot(t *testing.T) {
 	p.Run("call", "google__calendar_create_event", "title=Invoice", "start="+found.Free[0].From, "end="+found.Free[0].To, `attendees=["ada@example.com"]`)
 	read("google__calendar_free_busy", morning...)
 	assert.Empty(t, found.Free)
-}
-
-// signInToGoogle plays the person at `server connect`, and returns what they were asked.
-func signInToGoogle(t *testing.T, p *harness.Installation) (consent url.Values) {
-	connect := p.Command("server", "connect", "google", "--no-browser")
-	typed, err := connect.StdinPipe()
-	require.NoError(t, err)
-	printed, err := connect.StdoutPipe()
-	require.NoError(t, err)
-	connect.Stderr = connect.Stdout
-	require.NoError(t, connect.Start())
-	t.Cleanup(func() { _ = connect.Process.Kill() })
-	var output []string
-	for lines := bufio.NewScanner(printed); lines.Scan(); {
-		output = append(output, lines.Text())
-		if address, err := url.Parse(strings.TrimSpace(lines.Text())); err == nil && address.Scheme == "http" {
-			consent = address.Query()
-			back, err := oauthtest.Approve(address.String())
-			require.NoError(t, err)
-			fmt.Fprintln(typed, back)
-		}
-	}
-	require.NoError(t, connect.Wait(), output)
-	return consent
 }

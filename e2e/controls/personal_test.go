@@ -1,7 +1,6 @@
 package controls
 
 import (
-	"bufio"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -119,26 +118,6 @@ func TestEachPersonHasTheirOwnTokenSessionAndListOnARemoteServer(t *testing.T) {
 	assert.NotContains(t, ada.client().ok("search_tools", `{"query":"of bob"}`), "desk__of_bob")
 }
 
-// signIn pastes where the browser ended up, as on a machine that has none.
-func (p *person) signIn(server string) {
-	t, cmd := p.rig.t, p.cli().Command("connection", "set", server, "--no-browser")
-	terminal, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	printed, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	cmd.Stderr = cmd.Stdout
-	require.NoError(t, cmd.Start())
-	var output strings.Builder
-	for lines := bufio.NewScanner(printed); lines.Scan(); fmt.Fprintln(&output, lines.Text()) {
-		if address := strings.TrimSpace(lines.Text()); strings.HasPrefix(address, "http") {
-			back, err := oauthtest.Approve(address)
-			require.NoError(t, err)
-			fmt.Fprintln(terminal, back)
-		}
-	}
-	require.NoError(t, cmd.Wait(), output.String())
-}
-
 func TestEachPersonSignsInToARemoteServer(t *testing.T) {
 	r, issuer, d := start(t), oauthtest.New(t, oauthtest.Options{}), startDesk(t, harness.Modern)
 	r.Run("network", "allow", "127.0.0.1")
@@ -149,10 +128,10 @@ func TestEachPersonSignsInToARemoteServer(t *testing.T) {
 		p.client().ok("desk__read", `{}`)
 		return d.take()[0].token
 	}
-	bob.signIn("desk")
+	bob.cli().Approve("connection", "set", "desk")
 	bobs := token(bob)
 	assert.Contains(t, ada.client().refused("desk__read", `{}`), notConnected)
-	ada.signIn("desk")
+	ada.cli().Approve("connection", "set", "desk")
 	r.restart()
 	assert.Equal(t, bobs, token(bob))
 	assert.NotEqual(t, bobs, token(ada))
@@ -164,7 +143,7 @@ func TestEachPersonSignsInToARemoteServer(t *testing.T) {
 
 	issuer.Revoke()
 	assert.Regexp(t, `needs ada@example.com to sign in again.* at http.*/connect/default/desk`, ada.client().refused("desk__read", `{}`))
-	ada.signIn("desk")
+	ada.cli().Approve("connection", "set", "desk")
 	token(ada)
 	assert.Contains(t, bob.client().refused("desk__read", `{}`), "needs bob@example.com to sign in again")
 }

@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"bufio"
 	"crypto/ed25519"
 	"fmt"
 	"io/fs"
@@ -113,29 +112,6 @@ func TestQuestionCannotWidenAPluginsReach(t *testing.T) {
 	assert.Contains(t, r.Fail("server", "add", "p", "--type", "probe", "--set", "token=QQQQ-secret"), "Is [token] yours?")
 }
 
-// signIn plays the person who pastes where the browser ended up, and returns the consent URL.
-func (r *rig) signIn(server string) (consent string) {
-	cmd := r.Command("server", "connect", server, "--no-browser")
-	terminal, err := cmd.StdinPipe()
-	require.NoError(r.t, err)
-	printed, err := cmd.StderrPipe()
-	require.NoError(r.t, err)
-	require.NoError(r.t, cmd.Start())
-	var output strings.Builder
-	for lines := bufio.NewScanner(printed); lines.Scan(); {
-		fmt.Fprintln(&output, lines.Text())
-		if line := strings.TrimSpace(lines.Text()); strings.HasPrefix(line, "http") {
-			back, err := oauthtest.Approve(line)
-			if consent = line; !assert.NoError(r.t, err) {
-				_ = cmd.Process.Kill()
-			}
-			fmt.Fprintln(terminal, back)
-		}
-	}
-	require.NoError(r.t, cmd.Wait(), output.String())
-	return consent
-}
-
 func TestGatewayRunsAPluginsOAuth(t *testing.T) {
 	r := start(t)
 	auth := oauthtest.New(t, oauthtest.Options{})
@@ -149,7 +125,7 @@ func TestGatewayRunsAPluginsOAuth(t *testing.T) {
 	assert.Contains(t, r.Fail("call", "p__get"), "patchbay server connect p")
 
 	auth.SetLifetime(2 * time.Second)
-	assert.Contains(t, r.signIn("p"), "scope=notes.read")
+	assert.Contains(t, r.Approve("server", "connect", "p"), "scope=notes.read")
 	renewed := auth.Counts().Refreshes
 	require.Eventually(t, func() bool {
 		return r.Try("call", "p__get").Stdout == "200 OK\n" && auth.Counts().Refreshes > renewed
@@ -160,7 +136,7 @@ func TestGatewayRunsAPluginsOAuth(t *testing.T) {
 	assert.Equal(t, "needs_sign_in", status())
 
 	auth.SetLifetime(time.Hour)
-	r.signIn("p")
+	r.Approve("server", "connect", "p")
 	r.Run("plugin", "install", r.build(build{Version: "2", Network: true, OAuth: &sdk.OAuth{AuthURL: auth.AuthURL, TokenURL: auth.TokenURL, Scopes: []string{"notes.read"}}}))
 	assert.Equal(t, "200 OK", r.Run("call", "p__get"), "an upgrade keeps the sign-in")
 }

@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"net/http"
@@ -32,36 +31,6 @@ func protect(r *rig, revision string, options oauthtest.Options) protected {
 	return p
 }
 
-// connect runs `server connect`, and has the person act on the address that it prints.
-func (r *rig) connect(person func(address string, terminal io.Writer), args ...string) (output string, err error) {
-	cmd := r.Command(append([]string{"server", "connect"}, args...)...)
-	terminal, err := cmd.StdinPipe()
-	require.NoError(r.t, err)
-	printed, err := cmd.StdoutPipe()
-	require.NoError(r.t, err)
-	cmd.Stderr = cmd.Stdout
-	require.NoError(r.t, cmd.Start())
-	defer cmd.Process.Kill() //nolint:errcheck // it has ended, unless the test failed
-	for lines := bufio.NewScanner(printed); lines.Scan(); {
-		output += lines.Text() + "\n"
-		if address := strings.TrimSpace(lines.Text()); strings.HasPrefix(address, "http") {
-			person(address, terminal)
-		}
-	}
-	return output, cmd.Wait()
-}
-
-// signIn is the headless way: the person pastes where the browser ended up.
-func (r *rig) signIn(server string) {
-	r.t.Helper()
-	output, err := r.connect(func(address string, terminal io.Writer) {
-		back, err := oauthtest.Approve(address)
-		require.NoError(r.t, err)
-		fmt.Fprintf(terminal, "\n %s \r\n", back)
-	}, server, "--no-browser")
-	require.NoError(r.t, err, output)
-}
-
 func TestConnectOpensTheBrowser(t *testing.T) {
 	bin := t.TempDir()
 	opened := filepath.Join(bin, "opened")
@@ -73,7 +42,7 @@ func TestConnectOpensTheBrowser(t *testing.T) {
 	assert.Contains(t, r.add("s", p.URL), "needs sign-in")
 	assert.Equal(t, "needs_sign_in", r.status("s"))
 
-	output, err := r.connect(func(address string, _ io.Writer) {
+	output, err := r.Attend(func(address string, _ io.Writer) {
 		eventually(t, "the browser is opened", func() bool {
 			given, _ := os.ReadFile(opened)
 			return string(given) == address+"\n"
@@ -82,7 +51,7 @@ func TestConnectOpensTheBrowser(t *testing.T) {
 		require.NoError(t, err)
 		defer resp.Body.Close()
 		assert.Equal(t, http.StatusOK, resp.StatusCode)
-	}, "s")
+	}, "server", "connect", "s")
 	require.NoError(t, err, output)
 	assert.Contains(t, output, "Connected s: 1 tool")
 	assert.Equal(t, "{}", r.client(legacy).Call("s__echo", "{}").Text())
@@ -92,11 +61,11 @@ func TestConnectRefusesAnotherSignInsAddress(t *testing.T) {
 	r := start(t)
 	p := protect(r, legacy, oauthtest.Options{})
 	r.add("s", p.URL)
-	output, err := r.connect(func(address string, terminal io.Writer) {
+	output, err := r.Attend(func(address string, terminal io.Writer) {
 		back, err := oauthtest.Approve(address)
 		require.NoError(t, err)
 		fmt.Fprintln(terminal, strings.Replace(back.String(), "state=", "state=x", 1))
-	}, "s", "--no-browser")
+	}, "server", "connect", "s", "--no-browser")
 	assert.Error(t, err, output)
 	assert.Zero(t, p.Counts().Exchanges)
 	assert.Equal(t, "needs_sign_in", r.status("s"))
@@ -111,7 +80,7 @@ func TestOAuthDiscoveryAndOAuthRegistration(t *testing.T) {
 			p := protect(r, revision, oauthtest.Options{IssuerPath: "/realms/team"})
 			r.gateway.Stop() // the commands manage without
 			r.add("s", p.URL)
-			r.signIn("s")
+			r.Approve("server", "connect", "s")
 			assert.Equal(t, 1, p.Counts().Registrations)
 			assert.Equal(t, `{"a":1}`, r.Run("call", "-w", "team", "s__echo", "--args", `{"a":1}`))
 
@@ -139,7 +108,7 @@ func TestTokenNotRefreshed(t *testing.T) {
 	r := start(t)
 	p := protect(r, legacy, oauthtest.Options{})
 	r.add("s", p.URL)
-	r.signIn("s")
+	r.Approve("server", "connect", "s")
 	c := r.client(modern)
 	p.ExpireAccessTokens()
 	assert.Equal(t, "{}", c.Call("s__echo", "{}").Text())
@@ -156,7 +125,7 @@ func TestTokenNotRefreshed(t *testing.T) {
 	assert.Equal(t, "needs_sign_in", r.status("s"))
 	assert.Equal(t, []string{"s__echo"}, c.ToolNames())
 
-	r.signIn("s")
+	r.Approve("server", "connect", "s")
 	assert.Equal(t, "{}", c.Call("s__echo", "{}").Text())
 	assert.Equal(t, "running", r.status("s"))
 }
@@ -173,7 +142,7 @@ func TestRefreshRaceOutbound(t *testing.T) {
 		}
 	}})
 	r.add("s", p.URL)
-	r.signIn("s")
+	r.Approve("server", "connect", "s")
 	c := r.client(modern)
 	c.Call("s__echo", "{}")
 	p.ExpireAccessTokens()
@@ -199,12 +168,12 @@ func TestScopeStepUp(t *testing.T) {
 	p := protect(r, modern, oauthtest.Options{})
 	p.RequireScopes("read")
 	r.add("s", p.URL)
-	r.signIn("s")
+	r.Approve("server", "connect", "s")
 	c := r.client(legacy)
 	assert.Equal(t, "{}", c.Call("s__echo", "{}").Text())
 	p.RequireScopes("read", "write")
 	assert.Regexp(t, "write.*patchbay server connect s", c.Call("s__echo", "{}").Text())
-	r.signIn("s")
+	r.Approve("server", "connect", "s")
 	assert.Equal(t, "{}", c.Call("s__echo", "{}").Text())
 }
 
@@ -212,7 +181,7 @@ func TestAnotherUsersToken(t *testing.T) {
 	r := start(t)
 	p := protect(r, legacy, oauthtest.Options{})
 	r.add("theirs", p.URL)
-	r.signIn("theirs")
+	r.Approve("server", "connect", "theirs")
 	r.add("mine", p.URL)
 	assert.Contains(t, r.client(legacy).Call("mine__echo", "{}").Text(), "patchbay server connect mine")
 	assert.Empty(t, p.fake.requests("tools/call"))

@@ -3,14 +3,12 @@
 package replicas
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -77,7 +75,7 @@ func TestReplicasRefreshATokenOnce(t *testing.T) {
 	t.Cleanup(func() { remote.CloseClientConnections(); remote.Close() })
 	r.run("network allow 127.0.0.1")
 	r.run("server add remote -w default --url", remote.URL+"/mcp")
-	r.signIn("remote")
+	r.a.Approve("server", "connect", "remote")
 
 	c := r.client(r.URL, harness.Modern)
 	for round := range 4 {
@@ -89,26 +87,6 @@ func TestReplicasRefreshATokenOnce(t *testing.T) {
 		assert.Equal(t, round, provider.Counts().Refreshes)
 		provider.ExpireAccessTokens()
 	}
-}
-
-// signIn acts as the person whose browser comes back through the balancer.
-func (r *rig) signIn(name string) {
-	cmd := r.a.Command("server", "connect", name, "--no-browser")
-	terminal, err := cmd.StdinPipe()
-	require.NoError(r.t, err)
-	printed, err := cmd.StdoutPipe()
-	require.NoError(r.t, err)
-	cmd.Stderr = cmd.Stdout
-	require.NoError(r.t, cmd.Start())
-	var output strings.Builder
-	for lines := bufio.NewScanner(printed); lines.Scan(); fmt.Fprintln(&output, lines.Text()) {
-		if address := strings.TrimSpace(lines.Text()); strings.HasPrefix(address, "http") {
-			back, err := oauthtest.Approve(address)
-			require.NoError(r.t, err)
-			fmt.Fprintln(terminal, back)
-		}
-	}
-	require.NoError(r.t, cmd.Wait(), output.String())
 }
 
 func TestARollingRestartFailsNoCallAndLosesNoRecord(t *testing.T) {
