@@ -20,6 +20,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
+	"github.com/patchbay-mcp/patchbay/telemetry"
 )
 
 // outgoing is a request of an http-request or of a script's fetch.
@@ -58,7 +59,7 @@ func (s *step) transport(trusted bool, urls ...string) http.RoundTripper {
 	if !trusted {
 		urls = nil
 	}
-	return s.service.gateway.Transport(urls...)
+	return telemetry.Requests(s.service.gateway.Transport(urls...))
 }
 
 // send makes a request once. One to an attached server takes the call path instead of the network.

@@ -45,13 +45,18 @@ func (r *rig) client(revision string) *harness.Client {
 
 // deploy makes a tool of a flow whose one action calls another tool.
 func (r *rig) deploy(name, settings, calls string) {
+	r.deployNode(name, settings, fmt.Sprintf(`mcp-action { tool = %q, arguments = { text = %q } }`, calls, marker), "result")
+}
+
+// deployNode makes a tool of a flow with one node, whose output leaves by a handle.
+func (r *rig) deployNode(name, settings, node, handle string) {
 	path := filepath.Join(r.Dir, name+".tsl")
 	require.NoError(r.t, os.WriteFile(path, fmt.Appendf(nil, `
 		node call @patchbay/mcp-trigger { tool_name = %q, tool_description = "A test." %s }
-		node it @patchbay/mcp-action { tool = %q, arguments = { text = %q } }
+		node it @patchbay/%s
 		node done @patchbay/return
 		call.mcp -> it.input
-		it.result -> done.input`, name, settings, calls, marker), 0o644))
+		it.%s -> done.input`, name, settings, node, handle), 0o644))
 	r.Run("flow", "deploy", path)
 }
 

@@ -22,6 +22,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/patchbay-mcp/patchbay/e2e/harness"
+	"github.com/patchbay-mcp/patchbay/flow/model/modeltest"
 )
 
 // collector takes OTLP.
@@ -151,6 +152,37 @@ func TestATraceContinuesThroughFlowsAndTellsNoSecrets(t *testing.T) {
 	assert.ElementsMatch(t, []string{"tools/call broken", "flow broken", "node it", "tools/call crm__fail", "tools/call", "resources/read"}, failed)
 	assert.NotContains(t, spans.everything(), marker)
 	assert.NotContains(t, spans.everything(), r.key)
+}
+
+func TestATraceContinuesIntoModelsAndRequests(t *testing.T) {
+	t.Parallel()
+	spans, endpoint := collect(t)
+	r := start(t, endpoint)
+	model, _ := url.Parse(modeltest.Start(t, modeltest.Turn{Text: "Done."}).URL)
+	headers := make(chan string, 10)
+	site := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(p *httputil.ProxyRequest) {
+		p.SetURL(model)
+		headers <- p.In.Header.Get("Traceparent")
+	}})
+	defer site.Close()
+	r.Run("var", "set", "OPENAI_BASE_URL", site.URL+"/v1", "-w", "default")
+	client := r.client(harness.Modern)
+	client.Header.Set("Traceparent", parent(3))
+	for i, node := range []string{
+		`ai-agent { model = "m", provider = "openai" }`,
+		`http-request { url = "` + site.URL + `/` + marker + `" }`,
+		`http-request { url = "` + site.URL + `", headers = { Traceparent = "own" } }`,
+	} {
+		name := fmt.Sprint("f", i)
+		r.deployNode(name, "", node, "response")
+		client.Call(name, `{}`)
+	}
+	r.gateway.Stop()
+	require.Len(t, headers, 3)
+	assert.Equal(t, "3 > tools/call f0 > flow f0 > node it > POST", spans.path(<-headers))
+	assert.Equal(t, "3 > tools/call f1 > flow f1 > node it > GET", spans.path(<-headers))
+	assert.Equal(t, "own", <-headers)
+	assert.NotContains(t, spans.everything(), marker)
 }
 
 func TestTracesGoByGRPCToo(t *testing.T) {
