@@ -64,12 +64,9 @@ func (g *Gateway) loadPlan(t *tenant) error {
 	return nil
 }
 
-// fairShare leaves a fifth of the places to other organizations. It is 0, for no limit, where there are none.
+// fairShare returns an organization's, and the refusal for passing it.
 func fairShare(places, orgs int, what string) (int, error) {
-	if orgs < 2 || places < 2 {
-		return 0, nil
-	}
-	places -= max(1, places/5)
+	places = workspace.FairShare(places, orgs)
 	return places, fmt.Errorf("all %d %s that one organization may run stayed busy; try again, or raise --max-processes", places, what)
 }
 

@@ -21,6 +21,14 @@ func OverPlan(limit string) error {
 	return Refuse(ErrLimit, "the organization's plan allows %s; its operator can raise that with `patchbay org plan`", limit)
 }
 
+// FairShare is how many places one organization may hold, which leaves a fifth to the others. It is 0, for no limit, where there are none.
+func FairShare(places, orgs int) int {
+	if orgs < 2 || places < 2 {
+		return 0
+	}
+	return places - max(1, places/5)
+}
+
 // Plan returns an organization's, and its revision.
 func (s *Store) Plan(ctx context.Context, org Organization) (Plan, int64, error) {
 	return planOf(s.read(ctx), org.ID)

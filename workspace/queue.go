@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -24,9 +25,11 @@ const (
 type Queue struct {
 	store *Store
 	jobs  *river.Client[*sql.Tx]
+	turns turns
 }
 
 type runJob struct {
+	Org       string `json:"org"`
 	Workspace string `json:"workspace"`
 	Run       string `json:"run"`
 }
@@ -51,11 +54,14 @@ func (s *Store) OpenQueue(ctx context.Context, work func(ctx context.Context, wo
 	if unlock(); err != nil {
 		return nil, err
 	}
-	workers := river.NewWorkers()
+	q, workers := &Queue{store: s, turns: turns{byOrg: map[string]*line{}}}, river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[runJob]) error {
-		return work(ctx, job.Args.Workspace, job.Args.Run)
+		orgs, err := s.CountOrganizations(ctx)
+		if err != nil || !q.turns.take(job.Args, cmp.Or(FairShare(queueWorkers, orgs), queueWorkers)) {
+			return err
+		}
+		return errors.Join(work(ctx, job.Args.Workspace, job.Args.Run), q.passTurn(ctx, job.Args.Org))
 	}))
-	q := &Queue{store: s}
 	q.jobs, err = river.NewClient(driver, &river.Config{
 		Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: queueWorkers}}, Workers: workers, Logger: logger,
 		MaxAttempts: 1, JobTimeout: -1, RescueStuckJobsAfter: 24 * time.Hour, CompletedJobRetentionPeriod: time.Minute, FetchCooldown: 5 * time.Millisecond, FetchPollInterval: 100 * time.Millisecond,
@@ -69,14 +75,28 @@ func (s *Store) OpenQueue(ctx context.Context, work func(ctx context.Context, wo
 	return q, err
 }
 
-// Requeue covers the runs whose jobs a gateway took just before it ended.
+// passTurn sends an organization's next run to the back of the queue, behind those of others.
+func (q *Queue) passTurn(ctx context.Context, org string) error {
+	next, waits := q.turns.end(org)
+	if !waits {
+		return nil
+	}
+	return q.store.write(ctx, func(t tx) error { return q.insert(t, next) })
+}
+
+func (q *Queue) insert(t tx, job runJob) error {
+	_, err := q.jobs.InsertTx(t.ctx, t.db.(*sql.Tx), job, nil)
+	return err
+}
+
+// Requeue covers the runs whose jobs a gateway took just before it ended, and offers those that await a turn to other replicas.
 func (q *Queue) Requeue(ctx context.Context) error {
 	return q.store.write(ctx, func(t tx) error {
-		jobs, err := all(t, func(j *runJob) []any { return []any{&j.Workspace, &j.Run} },
-			`SELECT workspace_id, id FROM runs WHERE state = $1 AND id NOT IN
+		jobs, err := all(t, func(j *runJob) []any { return []any{&j.Org, &j.Workspace, &j.Run} },
+			`SELECT org_id, workspace_id, id FROM runs WHERE state = $1 AND id NOT IN
 			(SELECT args ->> 'run' FROM river_job WHERE state = 'available') ORDER BY created_at`, RunQueued)
 		for i := 0; err == nil && i < len(jobs); i++ {
-			_, err = q.jobs.InsertTx(t.ctx, t.db.(*sql.Tx), jobs[i], nil)
+			err = q.insert(t, jobs[i])
 		}
 		return err
 	})
@@ -108,8 +128,7 @@ func (q *Queue) add(t tx, run StoredRun) error {
 	if err := q.store.putRun(t, run); err != nil {
 		return err
 	}
-	_, err = q.jobs.InsertTx(t.ctx, t.db.(*sql.Tx), runJob{run.Workspace.ID, run.ID}, nil)
-	return err
+	return q.insert(t, runJob{run.Workspace.Org.ID, run.Workspace.ID, run.ID})
 }
 
 // Close waits for the runs in progress until ctx ends, and then cancels them.

@@ -69,3 +69,45 @@ func TestRunsAreKeptOnlySoLongAndSoMany(t *testing.T) {
 	require.Len(t, kept, KeptRuns+2)
 	assert.Equal(t, []string{"999", "recent", "waiting"}, []string{kept[KeptRuns-1].ID, kept[KeptRuns].ID, kept[KeptRuns+1].ID})
 }
+
+func TestOneOrganizationLeavesWorkersForOthers(t *testing.T) {
+	f, ctx := newFixture(t, t.TempDir()), t.Context()
+	org, err := f.CreateOrganization(ctx, "other")
+	require.NoError(t, err)
+	quiet, err := f.Workspace(ctx, org, Default)
+	require.NoError(t, err)
+	const many = 2 * queueWorkers
+	busy, began, gate := f.defaultWorkspace(), make(chan string, many+1), make(chan struct{})
+	queue, err := f.OpenQueue(ctx, func(ctx context.Context, _, run string) error {
+		began <- run
+		select {
+		case <-gate:
+		case <-ctx.Done():
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, queue.Close(ctx)) })
+	add := func(w Workspace, id string) {
+		require.NoError(t, queue.Add(ctx, StoredRun{Run: Run{ID: id, State: RunQueued, CreatedAt: now()}, Workspace: w}))
+	}
+	seen := map[string]bool{}
+	await := func(runs int) {
+		for len(seen) < runs {
+			select {
+			case run := <-began:
+				seen[run] = true
+			case <-time.After(30 * time.Second):
+				require.FailNow(t, "too few runs began", "%d of %d", len(seen), runs)
+			}
+		}
+	}
+	for i := range many {
+		add(busy, fmt.Sprint(i))
+	}
+	add(quiet, "quiet")
+	await(FairShare(queueWorkers, 2) + 1)
+	assert.True(t, seen["quiet"])
+	close(gate)
+	await(many + 1)
+}
