@@ -22,11 +22,15 @@ func Window(name string, limit int64, period time.Duration) Counter {
 	return Counter{Name: name, Limit: limit, Until: time.Now().Truncate(period).Add(period)}
 }
 
-// counters are in memory where one process owns the store, and in a table where several share it.
+// counters are in memory where one process owns the store, with a copy for the next one. Where several share it they are in a table.
 type counters struct {
 	mu      sync.Mutex
 	byName  map[string]*tally
 	sweptAt time.Time
+	// unsaved are the tallies that have changed since they were stored, by name, and saver is due to store them.
+	unsaved map[string]*tally
+	saver   *time.Timer
+	saving  sync.Mutex
 }
 
 type tally struct {
@@ -59,6 +63,9 @@ func (s *Store) Count(ctx context.Context, counter Counter, delta int64) (ok boo
 		return s.countShared(ctx, counter, delta)
 	}
 	t := s.counters.tally(counter)
+	if counter.Start == nil { // nothing else could tell its value
+		defer s.saveSoon(counter.Name, t)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.started && counter.Start != nil {

@@ -54,6 +54,7 @@ type Change struct {
 
 	Network   bool `json:"network,omitzero"`
 	Tokens    bool `json:"tokens,omitzero"` // an access token was revoked
+	Passes    bool `json:"passes,omitzero"` // an administration token was
 	Plans     bool `json:"plans,omitzero"`  // or the number of organizations
 	Settings  bool `json:"settings,omitzero"`
 	Approvals bool `json:"approvals,omitzero"`
@@ -85,7 +86,7 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	} else if err := s.migrate(ctx, goose.DialectSQLite3); err != nil {
 		return fmt.Errorf("open %s: %w", path, err)
 	}
-	return s.unlock(ctx)
+	return cmp.Or(s.unlock(ctx), s.loadCounters(ctx))
 }
 
 func (s *Store) connectSQLite(ctx context.Context, path string) error {
@@ -143,6 +144,7 @@ func (s *Store) Close() error {
 	if s.writer == nil {
 		return nil
 	}
+	s.saveCounters()
 	return errors.Join(s.leave(), s.reader.Close(), s.writer.Close())
 }
 

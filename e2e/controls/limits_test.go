@@ -89,3 +89,16 @@ func TestALimitHoldsWhileTheWorkspaceChanges(t *testing.T) {
 	calls.Wait()
 	assert.Len(t, d.take(), 1)
 }
+
+func TestARateLimitOutlastsTheProcess(t *testing.T) {
+	t.Parallel()
+	p := harness.Install(t)
+	p.Run("server", "add", "files", "--type", "files", "-w", "default")
+	p.Run("workspace", "set", "default", "--rate", "2/d")
+	notAtMidnight()
+	p.Run("call", "files__list_files") // with no gateway, each command is a process of its own
+	gateway := p.Serve()
+	p.Run("call", "files__list_files")
+	gateway.Stop()
+	assert.Contains(t, p.Fail("call", "files__list_files"), "limited to 2/d")
+}
