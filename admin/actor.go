@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"errors"
+	"slices"
 
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -81,4 +82,16 @@ func (s *Service) actor(ctx context.Context, personID string) (a Actor, err erro
 	}
 	a.Via = localOperator.Via
 	return a, err
+}
+
+// workspacesOf returns those that an actor has a role in, in every organization.
+func (s *Service) workspacesOf(ctx context.Context, a Actor) (theirs []workspace.Workspace, err error) {
+	orgs, err := s.store.Organizations(ctx)
+	for _, org := range orgs {
+		if a.Role(org.Name, "") != workspace.NoRole {
+			found, failed := s.store.Workspaces(ctx, org)
+			theirs, err = append(theirs, found...), cmp.Or(err, failed)
+		}
+	}
+	return slices.DeleteFunc(theirs, func(w workspace.Workspace) bool { return a.Role(w.Org.Name, w.Name) == workspace.NoRole }), err
 }

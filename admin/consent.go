@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -25,16 +24,8 @@ func (s *Service) AskConsent(ctx context.Context, a Actor, query url.Values) (c 
 	if c.Request, err = s.oauth.Read(ctx, a.ID, query); err != nil {
 		return c, err
 	}
-	orgs, err := s.store.Organizations(ctx)
-	for _, org := range orgs {
-		if a.Role(org.Name, "") != workspace.NoRole {
-			found, failed := s.store.Workspaces(ctx, org)
-			c.Choices, err = append(c.Choices, found...), cmp.Or(err, failed)
-		}
-	}
-	c.Choices = slices.DeleteFunc(c.Choices, func(w workspace.Workspace) bool {
-		return !c.Admits(w.Org.Name, w.Name) || a.Role(w.Org.Name, w.Name) == workspace.NoRole
-	})
+	theirs, err := s.workspacesOf(ctx, a)
+	c.Choices = slices.DeleteFunc(theirs, func(w workspace.Workspace) bool { return !c.Admits(w.Org.Name, w.Name) })
 	switch {
 	case err != nil || len(c.Choices) > 0:
 		return c, err

@@ -1,12 +1,17 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
+	"golang.org/x/time/rate"
+
+	"github.com/patchbay-mcp/patchbay/admin/authserver"
 	"github.com/patchbay-mcp/patchbay/admin/sso"
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -16,6 +21,12 @@ func badToken(format string, args ...any) error {
 	return workspace.Refuse(gateway.ErrBadKey, format, args...)
 }
 
+var (
+	errNoKeys = workspace.Refuse(gateway.ErrUnchecked, "%w, so the token cannot be checked; keep it, and try again shortly", sso.ErrNoKeys)
+	// keysWarning is seldom, since anybody can send a token.
+	keysWarning = rate.Sometimes{Interval: time.Minute}
+)
+
 // resolveJWT lets a token of the identity provider act as its person, in one workspace that both it and they may use.
 func (s *Service) resolveJWT(ctx context.Context, raw, place string) (none gateway.Bearer, _ error) {
 	c, err := s.store.SSO(ctx)
@@ -24,16 +35,20 @@ func (s *Service) resolveJWT(ctx context.Context, raw, place string) (none gatew
 	} else if !c.AcceptTokens {
 		return none, gateway.ErrBadKey
 	}
-	var token sso.AccessToken
 	provider, err := s.provider(ctx, c)
-	if err == nil {
-		token, err = provider.Verify(ctx, raw)
+	if err != nil {
+		return none, errNoKeys
 	}
-	if errors.Is(err, sso.ErrExpired) {
+	token, err := provider.Verify(ctx, raw)
+	switch {
+	case errors.Is(err, sso.ErrExpired):
 		return none, badToken("%w", err)
-	} else if err != nil {
+	case errors.Is(err, sso.ErrNoKeys):
+		keysWarning.Do(func() { slog.Warn("cannot check JWTs", "error", err) })
+		return none, errNoKeys
+	case err != nil:
 		slog.Debug("a JWT was refused", "error", err)
-		return none, badToken("the token is not the identity provider's, or the provider's keys cannot be fetched")
+		return none, badToken("the token is not the identity provider's")
 	}
 	named, anywhere := audiencePlaces(token.Audience, s.URL(), c.Audience)
 	switch {
@@ -55,13 +70,14 @@ func (s *Service) resolveJWT(ctx context.Context, raw, place string) (none gatew
 }
 
 // audiencePlaces returns each ORG/WORKSPACE that an audience names, and whether it names the whole gateway.
+// One server's address counts for nothing, since the token would open more than its issuer meant.
 func audiencePlaces(audience []string, base, alias string) (places []string, anywhere bool) {
 	for _, name := range audience {
-		path, ours := strings.CutPrefix(strings.ToLower(strings.TrimSuffix(name, "/")), strings.ToLower(base))
-		if alias != "" && name == alias || ours && (path == "" || path == "/mcp") {
+		target, ours := authserver.ParseTarget(base, name)
+		if alias != "" && name == alias || ours && target.Workspace == "" {
 			anywhere = true
-		} else if place, below := strings.CutPrefix(path, "/mcp/"); ours && below && strings.Count(place, "/") == 1 {
-			places = append(places, place)
+		} else if ours && target.Server == "" {
+			places = append(places, strings.ToLower(target.Org+"/"+target.Workspace))
 		}
 	}
 	return places, anywhere
@@ -86,20 +102,9 @@ var errWhichWorkspace = forbidden("this token is not for one workspace alone; co
 // workspaceOf returns the actor's workspace at a place or, for "", their only one.
 func (s *Service) workspaceOf(ctx context.Context, a Actor, place string) (w workspace.Workspace, err error) {
 	if place == "" {
-		var theirs []workspace.Workspace
-		for _, m := range a.held {
-			if m.Workspace != "" {
-				continue
-			}
-			org, err := s.store.Organization(ctx, m.Org)
-			all, failed := s.store.Workspaces(ctx, org)
-			if err = errors.Join(err, failed); err != nil {
-				return w, err
-			}
-			theirs = append(theirs, slices.DeleteFunc(all, func(w workspace.Workspace) bool { return a.Role(m.Org, w.Name) == workspace.NoRole })...)
-		}
-		if len(theirs) != 1 {
-			return w, errWhichWorkspace
+		theirs, err := s.workspacesOf(ctx, a)
+		if err != nil || len(theirs) != 1 {
+			return w, cmp.Or(err, errWhichWorkspace)
 		}
 		return theirs[0], nil
 	}

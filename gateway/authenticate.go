@@ -18,6 +18,9 @@ const Operator = "operator"
 // ErrBadKey does not say which it is, to whoever tries keys.
 var ErrBadKey = errors.New("the key is unknown, expired or revoked; `patchbay key create` makes one")
 
+// ErrUnchecked is the kind of a Resolver's failure that the token's holder may read, and that says nothing about the token.
+var ErrUnchecked = errors.New("the token cannot be checked")
+
 // Bearer is whom a token stands for.
 type Bearer struct {
 	WorkspaceID string

@@ -51,7 +51,6 @@ var (
 // CreateConsent makes a key in a client's name, and returns the code that the client redeems for tokens.
 func (s *Store) CreateConsent(ctx context.Context, w Workspace, c Consent) (_ Key, code string, err error) {
 	code = crypto.NewToken(codePrefix)
-	hash := crypto.HashToken(code)
 	c.CreatedBy, c.ExpiresAt = c.PersonID, now().Add(codeLife)
 	err = s.change(ctx, func(t tx, change *Change) error {
 		err := People{t, change}.revokeKeys(`k.expires_at <= $1 AND k.id IN (SELECT key_id FROM consents)`, micros(now()))
@@ -62,7 +61,7 @@ func (s *Store) CreateConsent(ctx context.Context, w Workspace, c Consent) (_ Ke
 			return err
 		}
 		return t.exec(`INSERT INTO consents (key_id, client_id, redirect_uri, challenge, code_hash) VALUES ($1, $2, $3, $4, $5)`,
-			c.ID, c.ClientID, c.RedirectURI, c.Challenge, hash[:])
+			c.ID, c.ClientID, c.RedirectURI, c.Challenge, hashed(code))
 	})
 	return c.Key, code, err
 }

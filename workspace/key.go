@@ -74,8 +74,7 @@ func (s *Store) KeyByID(ctx context.Context, id string) (Key, error) {
 
 // FindKey finds the organization's key with that id or token.
 func (s *Store) FindKey(ctx context.Context, org Organization, idOrToken string) (Key, error) {
-	hash := crypto.HashToken(idOrToken)
-	found, err := keys(s.read(ctx), `w.org_id = $1 AND (k.id = $2 OR k.hash = $3)`, org.ID, idOrToken, hash[:])
+	found, err := keys(s.read(ctx), `w.org_id = $1 AND (k.id = $2 OR k.hash = $3)`, org.ID, idOrToken, hashed(idOrToken))
 	return first(found, err, NoSuchKey(org))
 }
 

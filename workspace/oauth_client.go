@@ -27,8 +27,7 @@ type OAuthClient struct {
 	FreshUntil time.Time
 }
 
-// ErrNoClient means that a client never registered, or has expired.
-var ErrNoClient = Refuse(ErrNotFound, "the client is unknown, or its registration has expired")
+var errNoClient = Refuse(ErrNotFound, "the client is unknown, or its registration has expired")
 
 // OAuthClient finds one by id.
 func (s *Store) OAuthClient(ctx context.Context, id string) (OAuthClient, error) {
@@ -36,7 +35,7 @@ func (s *Store) OAuthClient(ctx context.Context, id string) (OAuthClient, error)
 		return []any{&c.ID, &c.Name, inJSON(&c.RedirectURIs), &c.SecretHash, stamp{&c.FreshUntil}}
 	}
 	found, err := all(s.read(ctx), columns, `SELECT id, name, redirect_uris, secret_hash, fresh_until FROM oauth_clients WHERE id = $1 AND expires_at > $2`, id, micros(now()))
-	return first(found, err, ErrNoClient)
+	return first(found, err, errNoClient)
 }
 
 // SaveOAuthClient stores a client or a newer copy of its document, and clears out those that are unused.
@@ -58,5 +57,5 @@ func (s *Store) SaveOAuthClient(ctx context.Context, c OAuthClient) error {
 }
 
 func keepClient(t tx, id string) error {
-	return t.must(ErrNoClient, `UPDATE oauth_clients SET used = TRUE, expires_at = $2 WHERE id = $1`, id, micros(now().Add(usedClientLife)))
+	return t.must(errNoClient, `UPDATE oauth_clients SET used = TRUE, expires_at = $2 WHERE id = $1`, id, micros(now().Add(usedClientLife)))
 }

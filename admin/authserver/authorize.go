@@ -44,10 +44,8 @@ func (r *Refusal) Unwrap() error { return workspace.ErrInvalid }
 // Read checks the query of an authorization request. It takes a person who has
 // signed in, so that no stranger can have the gateway fetch a document.
 func (s *Server) Read(ctx context.Context, personID string, query url.Values) (*Request, error) {
-	for name, values := range query {
-		if len(values) > 1 && name != "resource" {
-			return nil, invalid("the client's request has %.40q more than once", name)
-		}
+	if name := repeated(query); name != "" {
+		return nil, invalid("the client's request has %.40q more than once", name)
 	}
 	if query.Get("client_id") == "" {
 		return nil, invalid("the request has no client_id; start from your MCP client")
@@ -59,6 +57,9 @@ func (s *Server) Read(ctx context.Context, personID string, query url.Values) (*
 	r := &Request{
 		Name: stored.Name, issuer: s.gateway.URL(), clientID: stored.ID, personID: personID,
 		redirectURI: query.Get("redirect_uri"), state: query.Get("state"), challenge: query.Get("code_challenge"),
+	}
+	if r.redirectURI == "" && len(stored.RedirectURIs) == 1 {
+		r.redirectURI = stored.RedirectURIs[0]
 	}
 	if badRedirect(r.redirectURI) || op.ValidateAuthReqRedirectURI(client{stored}, r.redirectURI, oidc.ResponseTypeCode) != nil {
 		return nil, invalid("the redirect_uri is not one that the client registered")
@@ -85,6 +86,16 @@ func (s *Server) Read(ctx context.Context, personID string, query url.Values) (*
 		return nil, r.refuse(fault)
 	}
 	return r, nil
+}
+
+// repeated returns a parameter that is given more than once, or "". Only a resource may be (RFC 8707).
+func repeated(parameters url.Values) string {
+	for name, values := range parameters {
+		if len(values) > 1 && name != "resource" {
+			return name
+		}
+	}
+	return ""
 }
 
 // Allow gives the client a key for a workspace, and returns where the person's browser goes next.

@@ -21,6 +21,8 @@ const (
 	refreshesByConsent = 120
 	// minVerifier is RFC 7636's. A shorter one could be guessed from its challenge.
 	minVerifier = 43
+	// noRedirect stands for a redirect_uri that is left out. OAuth 2.1 has PKCE in its place, but the library insists on one.
+	noRedirect = "none"
 )
 
 // grants is what the library's token and revocation endpoints call.
@@ -49,7 +51,7 @@ func (g grants) CodeExchange(ctx context.Context, r *op.ClientRequest[oidc.Acces
 	switch {
 	case err != nil:
 		return nil, inOAuthTerms(err)
-	case r.Data.RedirectURI != c.RedirectURI:
+	case r.Data.RedirectURI != c.RedirectURI && r.Data.RedirectURI != noRedirect:
 		return nil, oidc.ErrInvalidGrant().WithDescription("the redirect_uri is not the one that the code was sent to")
 	case len(r.Data.CodeVerifier) < minVerifier || !oidc.VerifyCodeChallenge(challenge, r.Data.CodeVerifier):
 		return nil, oidc.ErrInvalidGrant().WithDescription("the code_verifier must have at least %d characters, and match the code_challenge", minVerifier)

@@ -4,12 +4,14 @@
 package authserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"strings"
 	"sync"
 
+	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
 	"github.com/patchbay-mcp/patchbay/gateway"
@@ -61,6 +63,11 @@ func (s *Server) route() http.Handler {
 		if _, _, basic := r.BasicAuth(); basic {
 			w.Header().Set("WWW-Authenticate", `Basic realm="patchbay"`) // which the library's 401 lacks
 		}
+		if r.ParseForm() != nil || repeated(r.Form) != "" {
+			op.WriteError(w, r, oidc.ErrInvalidRequest().WithDescription("the body must be a form of at most %d KiB, with no parameter twice", maxBody>>10), nil)
+			return
+		}
+		r.Form.Set("redirect_uri", cmp.Or(r.Form.Get("redirect_uri"), noRedirect))
 		library.ServeHTTP(w, r)
 	}
 	mux := http.NewServeMux()

@@ -120,8 +120,12 @@ type AccessToken struct {
 	Expires  time.Time
 }
 
-// ErrExpired is the fault of a token that was good once.
-var ErrExpired = errors.New("the token has expired")
+var (
+	// ErrExpired is the fault of a token that was good once.
+	ErrExpired = errors.New("the token has expired")
+	// ErrNoKeys says nothing about the token.
+	ErrNoKeys = errors.New("the identity provider's keys cannot be fetched")
+)
 
 // Verify checks a JWT's signature, issuer and times.
 func (p *Provider) Verify(ctx context.Context, raw string) (AccessToken, error) {
@@ -131,6 +135,8 @@ func (p *Provider) Verify(ctx context.Context, raw string) (AccessToken, error) 
 		return AccessToken{}, ErrExpired
 	} else if err == nil {
 		err = token.Claims(&said)
+	} else if cause, unfetched := strings.CutPrefix(err.Error(), "failed to verify signature: fetching keys"); unfetched { // the library keeps only the words
+		return AccessToken{}, workspace.Refuse(ErrNoKeys, "%w", p.failed(ErrNoKeys.Error(), errors.New(cause)))
 	}
 	if err != nil {
 		return AccessToken{}, p.failed("the token is not good", err)

@@ -31,7 +31,7 @@ func TestACodeIsGoodOnceAndOnlyAsItWasAskedFor(t *testing.T) {
 	a := r.app()
 	code := a.code()
 	for changes, problem := range map[string]string{
-		"code=": "invalid_request", "redirect_uri=": "invalid_request", "client_id=": "invalid_request", "grant_type=": "invalid_request",
+		"code=": "invalid_request", "code_verifier=a&code_verifier=" + verifier: "invalid_request", "client_id=": "invalid_request", "grant_type=": "invalid_request",
 		"code=pbc_WRONG": "invalid_grant", "code_verifier=": "invalid_grant", "code_verifier=x" + verifier: "invalid_grant",
 		"code_verifier=" + oauth2.S256ChallengeFromVerifier(verifier): "invalid_grant",
 		"redirect_uri=http://127.0.0.1/back":                          "invalid_grant", "client_id=" + r.app().id: "invalid_grant", "client_id=unknown": "invalid_client",
@@ -54,6 +54,14 @@ func TestACodeIsGoodOnceAndOnlyAsItWasAskedFor(t *testing.T) {
 
 	weak := r.member.Allow(a.ask("code_challenge="+oauth2.S256ChallengeFromVerifier("short")), "default/team").Query().Get("code")
 	assert.Equal(t, "invalid_grant", a.redeem(weak, "code_verifier=short").Error)
+}
+
+func TestARedirectURIIsNeededOnlyToChooseAmongSeveral(t *testing.T) {
+	r := serve(t)
+	a := app{r, r.register(`{"redirect_uris":["` + callback + `"]}`).ID}
+	back := r.member.Allow(a.ask("redirect_uri="), "default/team")
+	assert.True(t, strings.HasPrefix(back.String(), callback+"?"), back)
+	assert.Equal(t, http.StatusOK, r.status("/mcp", a.redeem(back.Query().Get("code"), "redirect_uri=").Access))
 }
 
 func TestAClientWithASecretMustSendIt(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
 const teamPath, defaultPath = "/mcp/default/team", "/mcp/default/default"
@@ -59,6 +62,35 @@ func TestTokensAreChecked(t *testing.T) {
 
 	r.Run("sso", "set", "--accept-tokens=false")
 	assert.False(t, r.opens(teamPath, good))
+}
+
+func TestResourceMetadataNamesTheIssuerWhereItsTokensWork(t *testing.T) {
+	r := start(t)
+	issuers := func(path string) any {
+		return gjson.Get(harness.NewVisitor(t).Open(r.URL+"/.well-known/oauth-protected-resource"+path).Text, "authorization_servers").Value()
+	}
+	assert.Equal(t, []any{r.URL}, issuers("/mcp"))
+	r.Run("sso", "set", "--accept-tokens")
+	assert.Equal(t, []any{r.URL, r.idp.URL}, issuers("/mcp"))
+	assert.Equal(t, []any{r.URL, r.idp.URL}, issuers(teamPath))
+	assert.Equal(t, []any{r.URL}, issuers(teamPath+"/files"))
+}
+
+func TestAnOutageIsNotTheTokensFault(t *testing.T) {
+	for name, path := range map[string]string{"keys": "/keys", "discovery": "/.well-known/openid-configuration"} {
+		t.Run(name, func(t *testing.T) {
+			r := start(t, "--accept-tokens")
+			r.idp.know("ada", "staff")
+			token := r.idp.token("ada", r.URL)
+			r.idp.behave(habits{failing: map[string]failure{path: {http.StatusBadGateway, "down"}}})
+			status, message := r.ask(teamPath, token)
+			assert.Equal(t, http.StatusServiceUnavailable, status)
+			assert.Contains(t, message, "keys cannot be fetched")
+			assert.NotContains(t, r.Log(), clientSecret)
+			r.idp.behave(habits{})
+			require.Eventually(t, func() bool { return r.opens(teamPath, token) }, time.Minute, 200*time.Millisecond)
+		})
+	}
 }
 
 func TestTokensChooseAWorkspace(t *testing.T) {

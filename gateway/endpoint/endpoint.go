@@ -78,7 +78,7 @@ func (e *Endpoint) Authenticate(w http.ResponseWriter, r *http.Request, refuse f
 		refuse(w, http.StatusUnauthorized, err.Error())
 	case errors.Is(err, workspace.ErrForbidden):
 		refuse(w, http.StatusForbidden, err.Error())
-	case errors.Is(err, workspace.ErrCutOff):
+	case errors.Is(err, workspace.ErrCutOff), errors.Is(err, gateway.ErrUnchecked):
 		refuse(w, http.StatusServiceUnavailable, err.Error())
 	case err != nil:
 		slog.Error("cannot check a key", "error", err)
