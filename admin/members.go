@@ -127,8 +127,10 @@ func (s *Service) removeMember(ctx context.Context, in *OfMember) (Done, error) 
 	if err != nil {
 		return done(err)
 	}
-	return done(s.store.ChangePeople(ctx, func(t workspace.People) error {
-		return withMember(t, org, in.Email, func(p workspace.Person, _ []workspace.Membership) error { return t.RemoveMember(org, p) })
+	return done(s.changeIdentities(ctx, func(t *workspace.Identities) error {
+		return withMember(t.People, org, in.Email, func(p workspace.Person, _ []workspace.Membership) error {
+			return cmp.Or(t.KeepOut(p, org.ID, ""), t.RemoveMember(org, p))
+		})
 	}))
 }
 
@@ -149,7 +151,9 @@ func (s *Service) removeSeat(ctx context.Context, in *OfSeat) (Done, error) {
 	if err != nil {
 		return done(err)
 	}
-	return done(s.store.ChangePeople(ctx, func(t workspace.People) error {
-		return withMember(t, w.Org, in.Email, func(p workspace.Person, _ []workspace.Membership) error { return t.RemoveSeat(w, p) })
+	return done(s.changeIdentities(ctx, func(t *workspace.Identities) error {
+		return withMember(t.People, w.Org, in.Email, func(p workspace.Person, _ []workspace.Membership) error {
+			return cmp.Or(t.KeepOut(p, w.Org.ID, w.ID), t.RemoveSeat(w, p))
+		})
 	}))
 }

@@ -116,11 +116,11 @@ func (s *Service) editPerson(ctx context.Context, in *EditPersonInput) (Person, 
 }
 
 func (s *Service) removePerson(ctx context.Context, in *OfPerson) (Done, error) {
-	return done(s.store.ChangePeople(ctx, func(t workspace.People) error {
+	return done(s.changeIdentities(ctx, func(t *workspace.Identities) error {
 		p, err := t.Find(in.Email)
 		if err != nil {
 			return err
 		}
-		return t.Remove(p)
+		return cmp.Or(t.KeepOut(p, "", ""), t.Remove(p))
 	}))
 }

@@ -46,12 +46,14 @@ func (s *Service) admit(ctx context.Context, a arrival) (p workspace.Person, sig
 			return err
 		}
 		held, err := t.MembershipsOf(p.ID)
-		switch {
+		switch outsider := len(held) == 0 && !p.Operator && !a.invited; {
 		case err != nil:
 			return err
-		case !confirmed && (isNew || !a.byToken), len(held) == 0 && !p.Operator && !a.invited && a.Groups == nil:
+		case !confirmed && (isNew || !a.byToken), outsider && a.Groups == nil:
 			refusal = forbidden("the identity provider did not list the groups of %s in the claim %q; with many groups, have it send only those assigned to Patchbay", p.Email, t.SSO.GroupsClaim)
-		case len(held) == 0 && !p.Operator && !a.invited:
+		case outsider && t.KeptOut(p):
+			refusal = forbidden("%s was removed by hand, which no group undoes; ask an owner for an invitation", p.Email)
+		case outsider:
 			refusal = forbidden("%s has no role here, and is in no group that is given one; ask for an invitation, or to be added to such a group", p.Email)
 		case a.signIn:
 			signIn, err = startSignIn(t.People, p)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/crypto"
@@ -147,7 +148,7 @@ func (t *Identities) Confirm(p *Person, c Confirmation, at time.Time, groups []s
 	if err != nil {
 		return false, err
 	}
-	if confirmed = groups != nil || !HasMapped(held); confirmed {
+	if confirmed = groups != nil || !slices.ContainsFunc(held, func(m Membership) bool { return m.Mapped }); confirmed {
 		c.HeardAt, c.Groups = later(c.HeardAt, at), groups
 		p.LapsesAt = at.Add(t.SSO.ConfirmWithin() - max(0, time.Until(at))) // the provider's clock may be ahead
 	}

@@ -1,20 +1,12 @@
 package workspace
 
-import (
-	"errors"
-	"slices"
-)
+import "errors"
 
 // Mapping gives a group of the identity provider a role in an organization or, if WorkspaceID is set, in one
 // of its workspaces. It holds ids, so that it never applies to a later bearer of the same name.
 type Mapping struct {
 	Group, OrgID, WorkspaceID string
 	Role                      Role
-}
-
-// HasMapped reports whether any membership follows the provider's groups.
-func HasMapped(held []Membership) bool {
-	return slices.ContainsFunc(held, func(m Membership) bool { return m.Mapped })
 }
 
 // place is a workspace or, with no ID, its organization.
@@ -33,8 +25,12 @@ func (t *Identities) placeOf(m Mapping) (place, error) {
 // placeName is how a Membership names its place.
 type placeName struct{ org, workspace string }
 
-// mappedRoles returns the highest role that groups are given in each place, organizations first.
-func (t *Identities) mappedRoles(groups []string) (places []place, roles map[placeName]Role, err error) {
+// mappedRoles returns the highest role that a person's groups give them in each place, organizations first.
+func (t *Identities) mappedRoles(p Person, groups []string) (places []place, roles map[placeName]Role, err error) {
+	mappings, err := t.mappingsFor(p, groups)
+	if err != nil {
+		return nil, nil, err
+	}
 	roles = map[placeName]Role{}
 	give := func(at place, role Role) {
 		name := placeName{at.Org.Name, at.Name}
@@ -45,10 +41,7 @@ func (t *Identities) mappedRoles(groups []string) (places []place, roles map[pla
 			roles[name] = role
 		}
 	}
-	for _, m := range t.SSO.Mappings {
-		if !slices.Contains(groups, m.Group) {
-			continue
-		}
+	for _, m := range mappings {
 		if at, err := t.placeOf(m); err == nil {
 			give(place{Org: at.Org}, Member)
 			give(at, m.Role)
@@ -60,9 +53,9 @@ func (t *Identities) mappedRoles(groups []string) (places []place, roles map[pla
 }
 
 // FollowGroups makes a person's mapped memberships those that their groups are
-// given. It leaves alone what was set by hand, and an organization's last owner.
+// given. It leaves alone what was set or removed by hand, and an organization's last owner.
 func (t *Identities) FollowGroups(p Person, groups []string) error {
-	places, wanted, err := t.mappedRoles(groups)
+	places, wanted, err := t.mappedRoles(p, groups)
 	if err != nil {
 		return err
 	}

@@ -57,6 +57,35 @@ func TestMappingsApplyAtOnce(t *testing.T) {
 	assert.NotContains(t, r.Run("sso", "show"), "default/team")
 }
 
+func TestGroupsDoNotUndoARemoval(t *testing.T) {
+	r := start(t, "--accept-tokens")
+	r.Run("sso", "map", "staff", "member", "-w", "default")
+	r.join("ada")
+	r.Run("person", "remove", "ada@example.com", "-w", "team")
+	r.confirm("ada")
+	r.Run("sso", "map", "staff", "admin", "-w", "team")
+	r.signIn("ada")
+	assert.Equal(t, "member* default:member*", r.roles("ada"))
+	r.Run("person", "set", "ada@example.com", "member", "-w", "team")
+	assert.True(t, r.opens(teamPath, r.idp.token("ada", r.URL)))
+
+	for name, flags := range map[string][]string{"bob": nil, "cy": {"--account"}} {
+		r.join(name)
+		r.Run(append([]string{"person", "remove", name + "@example.com"}, flags...)...)
+		assert.Contains(t, r.refused(name), "was removed by hand")
+		assert.False(t, r.opens(teamPath, r.idp.token(name, r.URL)))
+		r.Run("person", "set", name+"@example.com", "member")
+		r.signIn(name)
+		assert.Equal(t, "member default:member* team:admin*", r.roles(name), "a role given by hand lets the groups count again")
+	}
+
+	r.Run("workspace", "create", "more")
+	r.Run("person", "set", "ada@example.com", "member", "-w", "more")
+	r.Run("person", "remove", "ada@example.com", "-w", "more")
+	r.Run("sso", "map", "staff", "member", "-w", "more")
+	assert.Contains(t, r.roles("ada"), "more:member*", "no group gave her that place when she was removed")
+}
+
 func TestRefusalLapsesAtOnce(t *testing.T) {
 	r := start(t)
 	v, key := r.join("ada")

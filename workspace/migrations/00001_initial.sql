@@ -72,6 +72,14 @@ CREATE TABLE seats (
 );
 CREATE INDEX seats_by_person ON seats (person_id);
 
+-- Who was taken out, by hand, of a place that their groups would give back. It outlasts their account.
+CREATE TABLE removals (
+    subject      TEXT NOT NULL,
+    org_id       TEXT NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    workspace_id TEXT NOT NULL, -- '' for the whole organization
+    PRIMARY KEY (subject, org_id, workspace_id)
+);
+
 -- Sign-ins, administration tokens and one-time links.
 CREATE TABLE passes (
     id         TEXT PRIMARY KEY,
