@@ -69,8 +69,9 @@ func (op Operation[In, Out]) perform(ctx context.Context, s *Service, in *In) (o
 		}
 		return op.run(s, ctx, in)
 	}
-	denied := err != nil
-	if err == nil {
+	// A gateway that cannot keep its audit log takes no change, but must still stop.
+	denied, regardless := err != nil, op.Path == stopPath
+	if err == nil && !regardless {
 		err = s.gateway.Ready()
 	}
 	if err == nil {
@@ -83,7 +84,10 @@ func (op Operation[In, Out]) perform(ctx context.Context, s *Service, in *In) (o
 		return out, err
 	}
 	record.Name, record.Server = describeChange(op.Summary, in, out)
-	return out, cmp.Or(err, s.record(ctx, a, where, record))
+	if unrecorded := s.record(ctx, a, where, record); !regardless {
+		err = cmp.Or(err, unrecorded)
+	}
+	return out, err
 }
 
 // targeted is an input or output that can say what a change was made to.

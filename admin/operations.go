@@ -52,6 +52,7 @@ func change(access Access, method, path, summary string) Route {
 }
 
 const (
+	stopPath       = "/stop"
 	orgPath        = "/orgs/{org}"
 	serverPath     = orgPath + "/servers/{server}"
 	workspacePath  = orgPath + "/workspaces/{workspace}"
@@ -63,7 +64,7 @@ const (
 // The operations.
 var (
 	GetStatus     = define(get(Anyone, "/status", "Get status"), (*Service).status)
-	Stop          = define(use(Operators, http.MethodPost, "/stop", "Stop the gateway"), (*Service).stopServing)
+	Stop          = define(change(Operators, http.MethodPost, stopPath, "Stop the gateway"), (*Service).stopServing)
 	Backup        = define(change(Operators, http.MethodPost, "/backup", "Make a backup"), (*Service).backup)
 	Diagnose      = define(get(Operators, "/diagnosis", "Check the installation"), (*Service).diagnose)
 	RotateSecrets = define(change(Operators, http.MethodPost, "/secrets/rotate", "Rotate encryption keys"), (*Service).rotateSecrets)

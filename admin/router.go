@@ -3,6 +3,7 @@ package admin
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/pprof"
 	"net/netip"
@@ -88,7 +89,9 @@ func (s *Service) api() http.Handler {
 			return
 		}
 		caller.Via = "mcp"
-		s.mcp.Serve(w, r, caller)
+		ctx, release := s.whileGood(r.Context(), endpoint.Bearer(r))
+		defer release()
+		s.mcp.Serve(w, r.WithContext(ctx), caller)
 	})
 	mux.HandleFunc("GET "+Prefix+"/debug/pprof/{name}", func(w http.ResponseWriter, r *http.Request) {
 		if err := actorOf(r.Context()).May(Operators, InWorkspace{}); err != nil {
@@ -110,7 +113,11 @@ func (s *Service) ClientAddress(r *http.Request) string {
 	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 	address := peer.Addr().Unmap()
 	for _, hop := range slices.Backward(strings.Split(strings.Join(r.Header["X-Forwarded-For"], ","), ",")) {
-		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
+		hop = strings.TrimSpace(hop)
+		if host, _, err := net.SplitHostPort(hop); err == nil { // as some proxies write it
+			hop = host
+		}
+		earlier, err := netip.ParseAddr(hop)
 		if err != nil || !slices.ContainsFunc(s.proxies, func(p netip.Prefix) bool { return p.Contains(address) }) {
 			break
 		}

@@ -50,6 +50,7 @@ type Service struct {
 	// installing orders changes to plugins, and keeps them apart from changes to their servers.
 	installing sync.RWMutex
 
+	streams    tokenStreams
 	discovery  discovery
 	ssoChanged chan struct{}
 
@@ -93,6 +94,7 @@ func Open(ctx context.Context, lock *datadir.Lock, limits gateway.Limits) (_ *Se
 		return nil, err
 	}
 	s.gateway.SetResolver(s.resolve)
+	s.store.Watch(s.streams.review)
 	s.oauth = authserver.New(s.store, s.gateway, s.ClientAddress)
 	s.mcp = endpoint.New(s.gateway, s.store.Tokens())
 	if s.flows, err = flow.New(ctx, s.store, s.gateway, s.mcp, s.catalog.Private()); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -35,6 +34,9 @@ func (s *Service) SignIn(ctx context.Context, email, password, from string) (tok
 		return "", forbidden("your identity provider has to confirm you again; use single sign-on")
 	}
 	err = s.store.ChangePeople(ctx, func(t workspace.People) error {
+		if now, _ := t.Find(person.ID); now.Password != person.Password { // it was replaced while it was being checked
+			return ErrBadPassword
+		}
 		token, err = startSignIn(t, person)
 		return err
 	})
@@ -58,10 +60,12 @@ func (s *Service) notePerson(ctx context.Context, p workspace.Person, what strin
 // nothing. The tightest count is for one account from one address, so that a
 // stranger cannot easily lock its owner out.
 func (s *Service) checkPassword(ctx context.Context, email, password, from string) (p workspace.Person, err error) {
-	email = strings.ToLower(strings.TrimSpace(email[:min(len(email), 300)]))
+	if email, err = workspace.CleanEmail(email); err != nil { // an account's id would be a second name to guess under
+		return p, ErrBadPassword
+	}
 	counters := []workspace.Counter{
+		workspace.Window("sign-in/"+from, 100, throttlePeriod), // first, since it bounds how many of the others an address can start
 		workspace.Window("sign-in/"+from+"/"+email, 10, throttlePeriod),
-		workspace.Window("sign-in/"+from, 100, throttlePeriod),
 		workspace.Window("sign-in//"+email, 100, throttlePeriod),
 	}
 	if err := s.store.Throttle(ctx, "attempts", counters...); err != nil {

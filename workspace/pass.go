@@ -65,15 +65,13 @@ var ErrBadPass = Refuse(ErrNotFound, "it is unknown, has expired or was used alr
 
 // Pass finds that of a token.
 func (s *Store) Pass(ctx context.Context, token string) (Pass, error) {
-	hash := crypto.HashToken(token)
-	found, err := passes(s.read(ctx), `hash = $1`, hash[:])
+	found, err := passes(s.read(ctx), `hash = $1`, hashed(token))
 	return first(found, err, ErrBadPass)
 }
 
 // Issue stores a pass and returns, this once, its token. A new set-up or reset link ends the one before.
 func (t People) Issue(p *Pass) (string, error) {
 	token := crypto.NewToken(string(p.Kind))
-	hash := crypto.HashToken(token)
 	p.ID, p.Hint, p.CreatedAt = crypto.NewID("pass"), token[len(token)-4:], now()
 	offer, err := json.Marshal(p.Offer)
 	return token, errors.Join(err, CheckLabel("a name", p.Name),
@@ -81,19 +79,18 @@ func (t People) Issue(p *Pass) (string, error) {
 			micros(now()), string(p.Kind), p.PersonID, string(SetUp), string(Reset)),
 		t.exec(`INSERT INTO passes (id, kind, hash, person_id, org_id, name, offer, hint, created_at, expires_at)
 			VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), $6, $7, $8, $9, $10)`,
-			p.ID, string(p.Kind), hash[:], p.PersonID, p.OrgID, p.Name, string(offer), p.Hint, micros(p.CreatedAt), micros(p.ExpiresAt)))
+			p.ID, string(p.Kind), hashed(token), p.PersonID, p.OrgID, p.Name, string(offer), p.Hint, micros(p.CreatedAt), micros(p.ExpiresAt)))
 }
 
 // Spend deletes a pass. Of several who try, one succeeds.
 func (t People) Spend(p Pass) error {
-	if p.PersonID != "" {
-		t.change.People = append(t.change.People, p.PersonID)
-	}
+	t.change.Passes = t.change.Passes || p.Kind == AdminToken
 	return t.must(ErrBadPass, `DELETE FROM passes WHERE id = $1`, p.ID)
 }
 
 // EndPasswordUse ends what may rest on a person's earlier password: sign-ins, links to set one and, if tokens is set, administration tokens.
 func (t People) EndPasswordUse(p Person, tokens bool) error {
+	t.change.Passes = t.change.Passes || tokens
 	return t.exec(`DELETE FROM passes WHERE person_id = $1 AND (kind IN ($2, $3) OR kind = $4 AND $5)`, p.ID, string(SignIn), string(Reset), string(AdminToken), tokens)
 }
 

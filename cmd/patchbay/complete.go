@@ -43,7 +43,7 @@ func completeNames(kind string) cobra.CompletionFunc {
 		}
 		ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 		defer cancel()
-		in := admin.InWorkspace{InOrg: admin.InOrg{Org: cmd.Flag("org").Value.String()}}
+		in := admin.InWorkspace{InOrg: admin.InOrg{Org: chooseOrg(ctx, cmd.Flag("org").Value.String())}}
 		if flag := cmd.Flag("workspace"); flag != nil {
 			in.Workspace = flag.Value.String()
 		}

@@ -46,14 +46,14 @@ func (finder) ListensAt(address string) bool {
 }
 
 func (f finder) Locate(ctx context.Context, start bool) (target relay.Target, err error) {
-	c := &admin.Client{URL: remoteURL(), Token: strings.TrimSpace(os.Getenv(tokenVariable))}
+	c := remoteClient()
 	if c.URL == "" {
 		if c, err = localGateway(ctx, start); err != nil {
 			return target, err
 		}
 	}
 	if key := strings.TrimSpace(os.Getenv(keyVariable)); key != "" {
-		return relay.Target{URL: c.URL + "/mcp" + flagged(f.workspace != "", "/"+f.org+"/"+f.workspace), Token: key}, nil
+		return relay.Target{URL: c.URL + "/mcp" + flagged(f.workspace != "", "/"+f.org()+"/"+f.workspace), Token: key}, nil
 	}
 	if c.Token == "" {
 		return target, fmt.Errorf("%s is set, so %s must hold a workspace key", urlVariable, keyVariable)

@@ -89,8 +89,8 @@ func (a *app) clientEntry(ctx context.Context, c *admin.Client, ws, key string, 
 		return entry, err
 	}
 	entry.Args, entry.Env = []string{"mcp", "stdio", "-w", ws}, map[string]string{}
-	if a.org != workspace.Default {
-		entry.Args = append(entry.Args, "--org", a.org)
+	if a.org() != workspace.Default {
+		entry.Args = append(entry.Args, "--org", a.org())
 	}
 	if key != "" {
 		entry.Env[keyVariable] = key

@@ -120,7 +120,7 @@ func (a *app) personSet() *cobra.Command {
 			return confirm(a, person, err, "%s is now %san operator.", who.Email, flagged(!in.Body.Operator, "no longer "))
 		}
 		done, err := admin.SetRole.Run(ctx, c, admin.SetRoleInput{OfMember: admin.OfMember{InOrg: a.inOrg(), OfPerson: who}, Body: role})
-		return confirm(a, done, err, "%s is now %s of organization %s.", who.Email, role.Role, a.org)
+		return confirm(a, done, err, "%s is now %s of organization %s.", who.Email, role.Role, a.org())
 	})
 	cmd.Long = cmd.Short + ".\n\nThe role is owner or member of the organization, admin or member with -w, or operator or no-operator.\n" +
 		"The operator can add anyone to an organization this way; owners invite."
@@ -134,7 +134,7 @@ func (a *app) personRemove() *cobra.Command {
 	)
 	cmd := a.command("remove EMAIL", "Take a person out of the organization or a workspace, and end their keys there", func(ctx context.Context, c *admin.Client, args []string) (err error) {
 		var done admin.Done
-		who, from := admin.OfPerson{Email: args[0]}, "organization "+a.org
+		who, from := admin.OfPerson{Email: args[0]}, "organization "+a.org()
 		switch {
 		case account:
 			done, err = admin.RemovePerson.Run(ctx, c, who)

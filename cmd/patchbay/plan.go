@@ -17,7 +17,7 @@ import (
 func (a *app) plan() *cobra.Command {
 	var changes []func(*workspace.Plan)
 	cmd := a.command("plan [ORG]", "Show an organization's limits and use, or change limits; 0 means none", func(ctx context.Context, c *admin.Client, args []string) error {
-		in := admin.SetPlanInput{InOrg: admin.InOrg{Org: append(args, a.org)[0]}}
+		in := admin.SetPlanInput{InOrg: admin.InOrg{Org: append(args, a.org())[0]}}
 		plan, err := admin.GetPlan.Run(ctx, c, in.InOrg)
 		if in.Body.Plan, in.Body.Revision = plan.Limits, plan.Revision; err == nil && changes != nil {
 			for _, change := range changes {

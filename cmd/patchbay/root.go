@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +27,8 @@ const (
 // app holds the flags that all commands share.
 type app struct {
 	json bool
-	org  string
+	// org returns the organization to work in.
+	org func() string
 }
 
 func newRoot() *cobra.Command {
@@ -33,7 +36,8 @@ func newRoot() *cobra.Command {
 	root := group("patchbay", "An MCP gateway: one address for your agents' tools, scoped by workspace")
 	root.Version, root.SilenceUsage, root.SilenceErrors = wire.Version(), true, true
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON and nothing else")
-	root.PersistentFlags().StringVar(&a.org, "org", workspace.Default, "the organization")
+	org := root.PersistentFlags().String("org", "", "the organization; if left out, a remote token's only one, or else "+workspace.Default)
+	a.org = sync.OnceValue(func() string { return chooseOrg(root.Context(), *org) })
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
@@ -98,11 +102,11 @@ func bare(use, short string, work func(ctx context.Context, args []string) error
 
 // connected runs work with a client of the installation.
 func connected(ctx context.Context, work func(*admin.Client) error) error {
-	if url := remoteURL(); url != "" {
-		if os.Getenv(tokenVariable) == "" {
+	if c := remoteClient(); c.URL != "" {
+		if c.Token == "" {
 			return fmt.Errorf("%s is set, so %s must hold that gateway's administration token", urlVariable, tokenVariable)
 		}
-		return work(&admin.Client{URL: url, Token: strings.TrimSpace(os.Getenv(tokenVariable))})
+		return work(c)
 	}
 	dir, err := datadir.Find()
 	if err != nil {
@@ -121,11 +125,25 @@ func connected(ctx context.Context, work func(*admin.Client) error) error {
 
 func remoteURL() string { return strings.TrimRight(strings.TrimSpace(os.Getenv(urlVariable)), "/") }
 
+func remoteClient() *admin.Client {
+	return &admin.Client{URL: remoteURL(), Token: strings.TrimSpace(os.Getenv(tokenVariable))}
+}
+
+// chooseOrg leaves a failure for the command's own request to meet.
+func chooseOrg(ctx context.Context, given string) string {
+	if c := remoteClient(); given == "" && c.URL != "" && c.Token != "" {
+		if orgs, _ := admin.ListOrgs.Run(ctx, c, admin.None{}); len(orgs) == 1 {
+			return orgs[0].Name
+		}
+	}
+	return cmp.Or(given, workspace.Default)
+}
+
 func waitingNote() {
 	fmt.Fprintln(os.Stderr, "Waiting for another patchbay command to finish with the data folder…")
 }
 
-func (a *app) inOrg() admin.InOrg { return admin.InOrg{Org: a.org} }
+func (a *app) inOrg() admin.InOrg { return admin.InOrg{Org: a.org()} }
 
 func (a *app) inWorkspace(name string) admin.InWorkspace {
 	return admin.InWorkspace{InOrg: a.inOrg(), Workspace: name}

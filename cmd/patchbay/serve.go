@@ -185,10 +185,10 @@ func (a *app) status() *cobra.Command {
 
 func (a *app) stop() *cobra.Command {
 	return a.command("stop", "Stop the running gateway", func(ctx context.Context, c *admin.Client, _ []string) error {
-		done, err := admin.Stop.Run(ctx, c, admin.None{})
 		if c.URL == "" {
-			return confirm(a, done, err, "No gateway is running.")
+			return confirm(a, admin.Done{OK: true}, nil, "No gateway is running.")
 		}
+		done, err := admin.Stop.Run(ctx, c, admin.None{})
 		if dir, _ := datadir.Find(); err == nil && remoteURL() == "" {
 			_, err = dir.Running(ctx) // which waits until it has let go of the folder
 		}

@@ -16,12 +16,12 @@ import (
 func (a *app) sso() *cobra.Command {
 	var ws string
 	mapGroup := a.command("map GROUP ROLE", "Give a group a role in the organization, or with -w in a workspace", func(ctx context.Context, c *admin.Client, args []string) error {
-		m := admin.Mapping{Group: args[0], Org: a.org, Workspace: ws, Role: workspace.Role(strings.ToLower(args[1]))}
+		m := admin.Mapping{Group: args[0], Org: a.org(), Workspace: ws, Role: workspace.Role(strings.ToLower(args[1]))}
 		done, err := admin.MapGroup.Run(ctx, c, admin.MapInput{Body: m})
 		return confirm(a, done, err, "Whoever is in %s is now %s of %s.", m.Group, m.Role, m.Place())
 	})
 	unmap := a.command("unmap GROUP", "Take a group's role away", func(ctx context.Context, c *admin.Client, args []string) error {
-		done, err := admin.UnmapGroup.Run(ctx, c, admin.OfMapping{Group: args[0], Org: a.org, Workspace: ws})
+		done, err := admin.UnmapGroup.Run(ctx, c, admin.OfMapping{Group: args[0], Org: a.org(), Workspace: ws})
 		return confirm(a, done, err, "Removed the mapping, and the roles that rested on it.")
 	})
 	return group("sso", "Sign people in through an OpenID Connect provider", a.ssoSet(),

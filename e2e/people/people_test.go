@@ -31,6 +31,12 @@ func TestWrongPasswordsAreThrottled(t *testing.T) {
 	require.NoError(t, err)
 	req.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Forwarded-For": {"127.0.0.9"}}
 	assert.Equal(t, http.StatusSeeOther, r.bearing("").Send(req).Status, "from another address")
+	req.Header.Set("X-Forwarded-For", "127.0.0.9:5678")
+	req.Body, _ = req.GetBody()
+	assert.Equal(t, http.StatusSeeOther, r.bearing("").Send(req).Status, "which a proxy may write with its port")
+	id := r.local.must("GET /audit?actor=" + ada.email).Get("0.actor").Str
+	require.Contains(t, id, "usr_")
+	assert.Equal(t, http.StatusUnprocessableEntity, r.signIn(id, password).Status, "an id is no second name")
 	assert.Equal(t, 10, int(r.local.must("GET /audit?outcome=denied&actor="+ada.email).Get("#").Int()))
 }
 
@@ -101,6 +107,36 @@ func TestRemovingAPersonEndsTheirAccessAtOnce(t *testing.T) {
 	}
 }
 
+func TestAStreamEndsWithItsAdministrationToken(t *testing.T) {
+	r := start(t)
+	ada, bo := r.join("ada", "-w", "team"), r.join("bo", "-w", "team")
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	listen := func(token, revision string) *harness.Reply {
+		stream := harness.Connect(t, r.gateway.URL+"/api/v1"+team+"/mcp", token, revision).Listen(ctx)
+		require.Equal(t, http.StatusOK, stream.Status)
+		return stream
+	}
+	kept := listen(ada.token, harness.Modern)
+	for _, holder := range []*user{ada, r.local} {
+		token := holder.must("POST /tokens {}")
+		modern, legacy := listen(token.Get("token").Str, harness.Modern), listen(token.Get("token").Str, harness.Legacy)
+		holder.must("DELETE /tokens/" + token.Get("id").Str)
+		modern.Last() // which returns at the stream's end
+		legacy.Last()
+	}
+	listen(ada.must(`POST /tokens {"expires_in":"3s"}`).Get("token").Str, harness.Modern).Last()
+	reset := listen(bo.token, harness.Modern)
+	r.follow(r.local.link("POST /people/"+bo.email+"/reset-links"), "", password)
+	reset.Last()
+	require.NoError(t, ctx.Err(), "a stream stayed open")
+
+	r.addFake("acme", "team")
+	for message, open := kept.Next(); message.Method != "notifications/tools/list_changed"; message, open = kept.Next() {
+		require.True(t, open, "the stream of her other token ended")
+	}
+}
+
 func TestAnOwnerWhoIsDemotedKeepsOnlyTheKeysOfTheirWorkspaces(t *testing.T) {
 	r := start(t)
 	ada := r.join("ada", "--owner", "-w", "team")
@@ -136,10 +172,12 @@ func TestATokenGivesTheRemoteCLIItsPersonsRights(t *testing.T) {
 	remote := harness.Install(t)
 	remote.Env = append(remote.Env, "PATCHBAY_URL="+r.gateway.URL, "PATCHBAY_TOKEN="+ada.token)
 	assert.Contains(t, remote.Run("person", "whoami"), "member of acme/team")
-	assert.True(t, r.works(remote.Run("key", "create", "--org", "acme", "-w", "team")))
+	assert.True(t, r.works(remote.Run("key", "create", "-w", "team")), "her only organization needs no naming")
+	assert.Contains(t, remote.Fail("key", "list", "--org", "default"), `no org "default"`)
 	assert.Contains(t, remote.Fail("workspace", "create", "more", "--org", "acme"), "only the organization's owners")
 	r.Run("person", "set", ada.email, "owner", "--org", "acme")
-	remote.Run("workspace", "create", "more", "--org", "acme")
+	remote.Run("workspace", "create", "more")
+	remote.Run("var", "set", "NAME", "value", "-w", "more")
 	assert.NoDirExists(t, remote.Data)
 
 	assert.False(t, r.works(ada.token), "a token is no key")
@@ -157,6 +195,9 @@ func TestTheAuditLogSaysWhatWasChangedAndHoldsNoSecret(t *testing.T) {
 	ada.must(`PATCH /account {"password":"another long password","old_password":"` + password + `"}`)
 	ada.ask("PUT " + acme + `/plan {"servers":99}`)
 	r.Run("person", "set", ada.email, "operator")
+	r.join("bo").ask("POST /stop")
+	r.Run("stop")
+	r.Run("stop") // which finds nothing to stop
 	var log strings.Builder
 	for _, record := range r.changes() {
 		fmt.Fprintln(&log, record.Person, record.Outcome, record.Name)
@@ -164,8 +205,10 @@ func TestTheAuditLogSaysWhatWasChangedAndHoldsNoSecret(t *testing.T) {
 	for _, line := range []string{
 		" ok invite a person: ada@example.com as member, admin of team\n", "ada@example.com ok accept an invitation\n", "ada@example.com ok revoke a key: key_",
 		"ada@example.com ok edit one's account: password\n", `ada@example.com denied set a plan: {"servers":99}`, " ok edit an account: ada@example.com as operator\n",
+		"bo@example.com denied stop the gateway\n",
 	} {
 		assert.Contains(t, log.String(), line)
 	}
+	assert.Equal(t, 1, strings.Count(log.String(), " ok stop the gateway\n"))
 	assert.NotRegexp(t, "pb[a-z]_|long", log.String())
 }

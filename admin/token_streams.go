@@ -1,0 +1,43 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/patchbay-mcp/patchbay/workspace"
+)
+
+// tokenStreams holds, for each MCP request that an administration token has open, a function that ends it if the token is gone.
+// What ends the token's person is the gateway's business.
+type tokenStreams struct{ checks sync.Map }
+
+func (t *tokenStreams) review(change workspace.Change) {
+	if change.Passes || change.All {
+		t.checks.Range(func(check, _ any) bool {
+			(*check.(*func()))()
+			return true
+		})
+	}
+}
+
+// whileGood returns a context that ends when the actor's token expires or is revoked. The caller calls release.
+func (s *Service) whileGood(ctx context.Context, token string) (_ context.Context, release func()) {
+	pass := actorOf(ctx).pass
+	if pass.ID == "" { // the data folder's
+		return ctx, func() {}
+	}
+	ctx, end := context.WithDeadline(ctx, cmp.Or(pass.ExpiresAt, time.Now().AddDate(100, 0, 0)))
+	check := func() {
+		if _, err := s.store.Pass(ctx, token); err != nil {
+			end()
+		}
+	}
+	s.streams.checks.Store(&check, nil)
+	check() // it may have been revoked since it was let in
+	return ctx, func() {
+		s.streams.checks.Delete(&check)
+		end()
+	}
+}
