@@ -1,5 +1,5 @@
 // Fake is a stdio MCP server for tests. Flags choose how it starts and lists,
-// and each of its tools behaves or misbehaves in one way. It writes no files.
+// and each of its tools behaves or misbehaves in one way. It writes no file but its ledger.
 package main
 
 import (
@@ -20,6 +20,7 @@ var (
 	pageSize = flag.Int("page", 10_000, "tools on a page")
 	toolFile = flag.String("tools", "", "a JSON array of tools to list instead of its own")
 	gates    = flag.String("gates", "", "the folder in which the wait tool looks for its file")
+	ledger   = flag.String("ledger", "", "a file that gets a line for each call's nonce argument")
 	noisy    = flag.Bool("noisy", false, "print a log line on stdout before each message")
 	blab     = flag.Bool("blab", false, "print the arguments and environment on stderr and stdout at start")
 	broken   = flag.Bool("broken", false, "exit at start")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,6 +27,8 @@ type call struct {
 		Add    string         `json:"add"`
 		Remove string         `json:"remove"`
 		Result jsontext.Value `json:"result"`
+		Nonce  string         `json:"nonce"`
+		Pause  int            `json:"pause"` // milliseconds before any tool runs
 	}
 }
 
@@ -34,7 +37,7 @@ var tools = map[string]func(*call) string{
 	"echo":  func(c *call) string { return `"content":[],"structuredContent":` + string(c.request.Params.Arguments) },
 	"reply": func(c *call) string { return string(c.args.Result[1 : len(c.args.Result)-1]) },
 	"big": func(c *call) string {
-		return `"content":[{"type":"text","text":"` + strings.Repeat("x", c.args.Size) + `"}]`
+		return `"content":[{"type":"text","text":"` + c.args.Nonce + strings.Repeat("x", c.args.Size) + `"}]`
 	},
 	"crash":  (*call).crash,
 	"deep":   (*call).deep,
@@ -56,6 +59,10 @@ func (s *server) call(ctx context.Context, m message) {
 	if m.Params.Arguments != nil {
 		must(json.Unmarshal(m.Params.Arguments, &c.args))
 	}
+	if *ledger != "" && c.args.Nonce != "" {
+		enter(c.args.Nonce)
+	}
+	time.Sleep(time.Duration(c.args.Pause) * time.Millisecond)
 	result := text("called " + m.Params.Name)
 	if tool := tools[m.Params.Name]; tool != nil && *toolFile == "" {
 		result = tool(c)
@@ -63,6 +70,14 @@ func (s *server) call(ctx context.Context, m message) {
 	if ctx.Err() == nil {
 		s.answer(m, result)
 	}
+}
+
+// enter appends in one write, since several fakes share the ledger.
+func enter(nonce string) {
+	file, err := os.OpenFile(*ledger, os.O_WRONLY|os.O_APPEND, 0)
+	must(err)
+	_, err = file.WriteString(nonce + "\n")
+	must(errors.Join(err, file.Close()))
 }
 
 func text(s string) string {

@@ -137,7 +137,13 @@ func (c *Client) Request(method, params string) Message {
 // headers that the client's revision needs.
 func (c *Client) Send(ctx context.Context, method, params string) *Reply {
 	c.t.Helper()
-	header := http.Header{}
+	_, body, header := c.envelope(method, params)
+	return c.Post(ctx, body, header)
+}
+
+func (c *Client) envelope(method, params string) (id, body string, header http.Header) {
+	c.t.Helper()
+	id, header = fmt.Sprint(c.lastID.Add(1)), http.Header{}
 	if c.Revision == Modern {
 		members, meta := map[string]jsontext.Value{}, map[string]jsontext.Value{}
 		require.NoError(c.t, json.Unmarshal([]byte(params), &members))
@@ -154,7 +160,7 @@ func (c *Client) Send(ctx context.Context, method, params string) *Reply {
 			header.Set("Mcp-Name", strings.Trim(name, `"`))
 		}
 	}
-	return c.Post(ctx, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, c.lastID.Add(1), method, params), header)
+	return id, fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, id, method, params), header
 }
 
 // Post sends a body as it is.
@@ -177,18 +183,23 @@ func (c *Client) Listen(ctx context.Context) *Reply {
 // Do makes any HTTP request. If ctx ends first, the reply is empty.
 func (c *Client) Do(ctx context.Context, method, body string, header http.Header) *Reply {
 	c.t.Helper()
-	req, err := http.NewRequestWithContext(ctx, method, c.URL, strings.NewReader(body))
-	require.NoError(c.t, err)
-	req.Header = c.Header.Clone()
-	maps.Copy(req.Header, header)
-	req.Host = req.Header.Get("Host")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := http.DefaultClient.Do(c.request(ctx, method, body, header))
 	if ctx.Err() != nil {
 		return &Reply{t: c.t, body: bufio.NewReader(http.NoBody)}
 	}
 	require.NoError(c.t, err)
 	c.t.Cleanup(func() { _ = resp.Body.Close() })
 	return &Reply{c.t, resp.StatusCode, resp.Header, bufio.NewReader(resp.Body)}
+}
+
+func (c *Client) request(ctx context.Context, method, body string, header http.Header) *http.Request {
+	c.t.Helper()
+	req, err := http.NewRequestWithContext(ctx, method, c.URL, strings.NewReader(body))
+	require.NoError(c.t, err)
+	req.Header = c.Header.Clone()
+	maps.Copy(req.Header, header)
+	req.Host = req.Header.Get("Host")
+	return req
 }
 
 // Reply is an HTTP reply: one JSON message, or a stream of them.
