@@ -3,9 +3,11 @@ package audit
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -25,6 +27,8 @@ type journal struct {
 	onDisk  bool // it is not if the file could not be made
 	records workspace.AuditBatch
 	loaded  chan struct{} // closed once the store has them
+	// overflowed says that some of them are in the reserve.
+	overflowed bool
 
 	openings map[workspace.AuditSubject][]byte // the start of a line, encoded once
 	line     []byte
@@ -35,28 +39,31 @@ func newJournal(dir string, at time.Time) *journal {
 	return &journal{path: filepath.Join(dir, name), loaded: make(chan struct{}), openings: map[workspace.AuditSubject][]byte{}}
 }
 
-func readJournal(path string) (*journal, error) {
+// readJournal takes the lines of the file, if it was ever made, and those that went to the reserve.
+func readJournal(path string, reserved []byte) (*journal, error) {
 	data, err := os.ReadFile(path)
-	j := &journal{path: path, onDisk: true}
-	for line := range bytes.Lines(data) {
-		// A line that was cut short belongs to a call that was never answered.
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	var records []workspace.AuditRecord
+	for line := range bytes.Lines(append(data, reserved...)) {
+		// A line that was cut short is in the reserve, or its call was never answered.
 		var record workspace.AuditRecord
 		if json.Unmarshal(line, &record) == nil {
-			j.records.Add(&record)
+			records = append(records, record)
 		}
 	}
-	return j, err
+	slices.SortFunc(records, func(a, b workspace.AuditRecord) int { return a.At.Compare(b.At) })
+	j := &journal{path: path, onDisk: true}
+	for i := range records {
+		j.records.Add(&records[i])
+	}
+	return j, nil
 }
 
-// add keeps the record in memory even if the file refuses it.
+// add keeps the record in memory, and its line in j.line, even if the file refuses it.
 func (j *journal) add(r *workspace.AuditRecord) (err error) {
 	j.records.Add(r)
-	if j.file == nil {
-		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
-			return err
-		}
-		j.onDisk = true
-	}
 	opening := j.openings[r.AuditSubject]
 	if opening == nil {
 		subject, _ := json.Marshal(r.AuditSubject, jsontext.AllowInvalidUTF8(true))
@@ -68,6 +75,12 @@ func (j *journal) add(r *workspace.AuditRecord) (err error) {
 	line = strconv.AppendInt(append(line, `","duration_us":`...), r.Micros, 10)
 	line = strconv.AppendInt(append(line, `,"bytes_in":`...), int64(r.BytesIn), 10)
 	j.line = append(strconv.AppendInt(append(line, `,"bytes_out":`...), int64(r.BytesOut), 10), '}')
+	if j.file == nil {
+		if j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return err
+		}
+		j.onDisk = true
+	}
 	_, err = j.file.Write(j.line)
 	return err
 }

@@ -36,6 +36,7 @@ type Log struct {
 
 	mu      sync.Mutex
 	open    *journal
+	reserve reserve
 	last    time.Time
 	waiting int
 
@@ -46,7 +47,7 @@ type Log struct {
 // Open loads what an earlier process left in dir, and starts a new journal.
 // Records are kept for the retention.
 func Open(ctx context.Context, store *workspace.Store, dir string, retention time.Duration) (*Log, error) {
-	l := &Log{store: store, dir: dir, done: make(chan struct{}), urge: make(chan struct{}, 1)}
+	l := &Log{store: store, dir: dir, reserve: reserve{path: filepath.Join(dir, "reserve")}, done: make(chan struct{}), urge: make(chan struct{}, 1)}
 	if err := l.replay(ctx); err != nil {
 		return nil, fmt.Errorf("load the audit journal: %w", err)
 	}
@@ -63,11 +64,17 @@ func (l *Log) replay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	journals, err := l.reserve.read()
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
-		if filepath.Ext(file.Name()) != journalExt {
-			continue
+		if _, known := journals[file.Name()]; !known && filepath.Ext(file.Name()) == journalExt {
+			journals[file.Name()] = nil
 		}
-		j, err := readJournal(filepath.Join(l.dir, file.Name()))
+	}
+	for name, reserved := range journals {
+		j, err := readJournal(filepath.Join(l.dir, name), reserved)
 		if err == nil {
 			err = l.load(ctx, j)
 		}
@@ -75,6 +82,7 @@ func (l *Log) replay(ctx context.Context) error {
 			return err
 		}
 	}
+	l.reserve.renew()
 	return nil
 }
 
@@ -103,7 +111,7 @@ func (l *Log) Append(record workspace.AuditRecord) error {
 	case l.urge <- struct{}{}:
 	default:
 	}
-	if err := l.Ready(); err != nil { // the call was refused, so nothing hangs on its record
+	if err := l.Ready(); err != nil && turnedAway(&record) {
 		return err
 	}
 	patience := time.NewTimer(workspace.Lease)
@@ -114,6 +122,12 @@ func (l *Log) Append(record workspace.AuditRecord) error {
 	case <-patience.C:
 		return l.fail(errors.New("the database is not taking records"))
 	}
+}
+
+// turnedAway reports whether a call failed before it had a server, as all do while the
+// log is not Ready. Nothing hangs on such a record, and there is no end of them.
+func turnedAway(r *workspace.AuditRecord) bool {
+	return r.Server == "" && r.Outcome == workspace.Errored
 }
 
 func (l *Log) journal(record workspace.AuditRecord) (*journal, error) {
@@ -134,7 +148,10 @@ func (l *Log) journal(record workspace.AuditRecord) (*journal, error) {
 		_ = l.fail(errors.New("the database is not taking records"))
 	}
 	if err := l.open.add(&record); err != nil {
-		return nil, l.fail(err)
+		if err = l.fail(err); turnedAway(&record) || l.reserve.add(filepath.Base(l.open.path), l.open.line) != nil {
+			return nil, err
+		}
+		l.open.overflowed = true
 	}
 	return l.open, nil
 }
@@ -227,20 +244,22 @@ func (l *Log) loadClosed(ctx context.Context) error {
 	l.closed = nil
 	close(j.loaded)
 	l.mu.Lock()
-	l.waiting -= j.records.Len()
+	if l.waiting -= j.records.Len(); l.open == nil || !l.open.overflowed {
+		l.reserve.renew()
+	}
 	l.mu.Unlock()
 	return nil
 }
 
-// resume lets calls start again once the folder takes a write. Any sooner, and
-// they would run only to have their results withheld.
+// resume lets calls start again once the folder has room. Any sooner, and
+// they would only use up the reserve.
 func (l *Log) resume() {
 	fault, probe := l.fault.Load(), filepath.Join(l.dir, "probe")
 	if fault == nil {
 		return
 	}
 	defer os.Remove(probe)
-	if os.MkdirAll(l.dir, 0o700) == nil && os.WriteFile(probe, make([]byte, 64<<10), 0o600) == nil {
+	if os.MkdirAll(l.dir, 0o700) == nil && os.WriteFile(probe, make([]byte, reserveSize), 0o600) == nil {
 		l.fault.CompareAndSwap(fault, nil)
 	}
 }

@@ -85,7 +85,7 @@ func TestCallsAreRefusedForAsLongAsTheJournalCannotBeWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, open := setUp(t)
 		l := open()
-		require.NoError(t, os.Remove(dir))
+		require.NoError(t, os.RemoveAll(dir))
 		require.NoError(t, os.Symlink(filepath.Join(dir+"-unmounted", "audit"), dir))
 		require.Error(t, l.Append(record("withheld")))
 		time.Sleep(5 * time.Second)
@@ -98,5 +98,48 @@ func TestCallsAreRefusedForAsLongAsTheJournalCannotBeWritten(t *testing.T) {
 		got, err := l.Query(t.Context(), everything)
 		require.NoError(t, err)
 		assert.Len(t, got, 2)
+	})
+}
+
+func TestWhatTheJournalRefusesSurvivesInTheReserve(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir, open := setUp(t)
+		l := open()
+		require.NoError(t, l.Append(record("before")))
+		l.open.close()
+		require.NoError(t, l.Append(record("under way")))
+		require.Error(t, l.Ready())
+		refusal := record("refused")
+		refusal.Outcome = workspace.Errored
+		require.Error(t, l.Append(refusal))
+		l.open = nil // as if killed
+		left, err := os.ReadFile(filepath.Join(dir, "reserve"))
+		require.NoError(t, err)
+		assert.Len(t, left, reserveSize)
+
+		for range 2 { // the second time, as if killed before it was blanked
+			require.NoError(t, os.WriteFile(filepath.Join(dir, "reserve"), left, 0o600))
+			got, err := open().Query(t.Context(), everything)
+			require.NoError(t, err)
+			require.Len(t, got, 2)
+			assert.Equal(t, "under way", got[0].Name)
+		}
+	})
+}
+
+func TestTheReserveIsBoundedAndRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, open := setUp(t)
+		l := open()
+		for range 2 {
+			require.NoError(t, l.Append(record("first")))
+			l.open.close()
+			taken := 0
+			for ; l.Append(record("under way")) == nil; taken++ {
+				require.Less(t, taken, reserveSize/100)
+			}
+			assert.Greater(t, taken, 3000)
+			require.NoError(t, l.Flush(t.Context()))
+		}
 	})
 }
