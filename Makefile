@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build run dist packages test race interop browser services postgres fuzz lint cross bench
+.PHONY: build run dist packages test race interop browser services postgres faults soak fuzz lint cross bench
 
 build: ## Write bin/patchbay.
 	go build -ldflags="-s -w" -o bin/patchbay ./cmd/patchbay
@@ -41,6 +41,13 @@ postgres: e2e/interop/node_modules ## The store, backups and replicas on Postgre
 
 packages: ## Install from an archive, a .deb and a clone, and run the README's example. Needs git and dpkg-deb.
 	go test -count=1 -tags packages ./e2e/packages
+
+faults: ## Break things under load, briefly. Needs Linux, user namespaces and Debian's postgresql.
+	go test -count=1 -tags faults ./e2e/faults
+
+STEADY ?= 20m
+soak: ## The same in full, with STEADY of steady load.
+	go test -count=1 -tags faults -timeout 0 -v ./e2e/faults -full -steady $(STEADY)
 
 FUZZTIME ?= 10s
 fuzz: ## Run each fuzz target for FUZZTIME.
