@@ -32,6 +32,7 @@ type message struct {
 
 type server struct {
 	writing sync.Mutex
+	large   sync.Mutex // held for a big result, so that many take the memory of one
 
 	mu       sync.Mutex
 	listed   []string // each tool's JSON

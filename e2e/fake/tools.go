@@ -63,6 +63,10 @@ func (s *server) call(ctx context.Context, m message) {
 		enter(c.args.Nonce)
 	}
 	time.Sleep(time.Duration(c.args.Pause) * time.Millisecond)
+	if m.Params.Name == "big" {
+		s.large.Lock()
+		defer s.large.Unlock()
+	}
 	result := text("called " + m.Params.Name)
 	if tool := tools[m.Params.Name]; tool != nil && *toolFile == "" {
 		result = tool(c)
