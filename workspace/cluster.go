@@ -102,11 +102,11 @@ func (s *Store) Advertise(ctx context.Context, url string) error {
 // join starts to follow the log from its present end, before anything is loaded from the store.
 func (s *Store) join(ctx context.Context) error {
 	c := s.cluster
-	conn, err := c.listen(ctx)
+	conn, err := c.listen(ctx, s.self)
 	if err != nil {
 		return err
 	}
-	if err = conn.QueryRow(ctx, `SELECT coalesce(max(seq), 0) FROM changes`).Scan(&c.seen); err == nil {
+	if err = c.skipToEnd(ctx, conn); err == nil {
 		err = s.report(ctx, conn)
 	}
 	if err != nil {
@@ -122,14 +122,21 @@ func (s *Store) join(ctx context.Context) error {
 	return nil
 }
 
-func (c *cluster) listen(ctx context.Context) (*pgx.Conn, error) {
+func (c *cluster) skipToEnd(ctx context.Context, conn *pgx.Conn) error {
+	return conn.QueryRow(ctx, `SELECT coalesce(max(seq), 0) FROM changes`).Scan(&c.seen)
+}
+
+func (c *cluster) listen(ctx context.Context, self string) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, c.config)
 	if err != nil {
 		return nil, err
 	}
 	c.local.Store(new(conn.PgConn().Conn().LocalAddr().String()))
 	// Reports need not outlast a crash of the server.
-	if _, err := conn.Exec(ctx, `LISTEN `+channel+`; SET synchronous_commit = off`); err != nil {
+	if _, err = conn.Exec(ctx, `LISTEN `+channel+`; SET synchronous_commit = off`); err == nil {
+		_, err = conn.Exec(ctx, `SELECT pg_advisory_lock_shared($1, hashtext($2))`, aliveLock, self)
+	}
+	if err != nil {
 		return nil, errors.Join(err, conn.Close(ctx))
 	}
 	return conn, nil
@@ -142,7 +149,7 @@ func (s *Store) follow(ctx context.Context, conn *pgx.Conn) {
 		attempt, cancel := context.WithTimeout(ctx, Lease/2)
 		var err error
 		if conn == nil {
-			conn, err = c.listen(attempt)
+			conn, err = c.listen(attempt, s.self)
 		}
 		if err == nil {
 			err = s.catchUp(attempt, conn, missed)
@@ -176,28 +183,31 @@ func (s *Store) catchUp(ctx context.Context, conn *pgx.Conn, missed bool) error 
 		Body   string
 	}
 	c, began := s.cluster, time.Now()
+	// The log is pruned, so after a long sleep it may have a gap. After a failover it may even have gone back.
+	if missed = missed || c.cutOff.Load(); missed {
+		if err := c.skipToEnd(ctx, conn); err != nil {
+			return err
+		}
+		s.tell(Change{All: true})
+	}
 	rows, _ := conn.Query(ctx, `SELECT seq, origin, body FROM changes WHERE seq > $1 ORDER BY seq`, c.seen)
 	entries, err := pgx.CollectRows(rows, pgx.RowToStructByPos[entry])
 	if err != nil {
 		return err
-	}
-	// The log is pruned, so after a long sleep it may have a gap.
-	if missed = missed || c.cutOff.Load(); missed {
-		s.tell(Change{All: true})
 	}
 	for _, e := range entries {
 		var change Change
 		if c.seen = e.Seq; json.Unmarshal([]byte(e.Body), &change) != nil {
 			change = Change{All: true}
 		}
-		if e.Origin != s.self && !missed {
+		if e.Origin != s.self {
 			s.tell(change)
 		}
 	}
 	if c.lease.Reset(time.Until(began.Add(Lease))); time.Since(began) < Lease && c.cutOff.Swap(false) {
 		slog.Info("the database can be reached again")
 	}
-	if len(entries) == 0 && time.Since(c.reportedAt) < time.Second {
+	if len(entries) == 0 && !missed && time.Since(c.reportedAt) < time.Second {
 		return nil
 	}
 	return s.report(ctx, conn)
@@ -210,7 +220,9 @@ const databaseTime = `(extract(epoch FROM now()) * 1000000)::bigint`
 func (s *Store) report(ctx context.Context, conn *pgx.Conn) error {
 	c := s.cluster
 	// The peers are read first, so that a change which waits for this report finds them up to date.
-	rows, _ := conn.Query(ctx, `SELECT id, url FROM replicas WHERE url <> '' AND reported_at > `+databaseTime+` - $1 ORDER BY id`, Lease.Microseconds())
+	// One that was killed has lost its lock, and its port may be another program's by now.
+	rows, _ := conn.Query(ctx, `SELECT id, url FROM replicas WHERE url <> '' AND reported_at > `+databaseTime+` - $1
+		AND hashtext(id)::oid IN (SELECT objid FROM pg_locks WHERE locktype = 'advisory' AND classid = $2) ORDER BY id`, Lease.Microseconds(), aliveLock)
 	peers, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Replica])
 	if err != nil {
 		return err

@@ -26,6 +26,7 @@ const (
 	changeLock = 0x70620001
 	setUpLock  = 0x70620002
 	namedLock  = 0x70620003
+	aliveLock  = 0x70620004 // held by each replica for as long as it is connected
 )
 
 // transactionTimeout ends one whose connection has gone silent.
@@ -58,7 +59,7 @@ func (s *Store) connectPostgres(ctx context.Context, address string) (unlock fun
 	}
 	// A connection whose other end has vanished must fail, and not hang.
 	probes := net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 3}
-	config.DialFunc = (&net.Dialer{Timeout: 3 * time.Second, KeepAliveConfig: probes}).DialContext
+	config.DialFunc = (&net.Dialer{Timeout: 3 * time.Second, KeepAliveConfig: probes, Control: giveUpAfter(11 * time.Second)}).DialContext
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 5*time.Second)
 	// Nor may a replica that vanishes in a transaction keep the others waiting.
 	config.RuntimeParams["application_name"], config.RuntimeParams["idle_in_transaction_session_timeout"] = "patchbay", "15s"

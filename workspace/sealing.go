@@ -174,7 +174,7 @@ func (s *Store) RotateMasterKey(ctx context.Context, next *crypto.Key) error {
 func (s *Store) rewrap(t tx, next *crypto.Keyring) error {
 	others, err := s.others(t)
 	if err == nil && len(others) > 0 {
-		return Refuse(ErrConflict, "other replicas are running with the present master key; stop them, rotate it, and start them with the new one")
+		return Refuse(ErrConflict, "other replicas are running with the present master key; stop them, rotate it, and start them with the new one (one that was killed counts for %v)", lostAfter)
 	}
 	stored, failed := dataKeys(t, "")
 	if err = errors.Join(err, failed); err != nil {

@@ -5,10 +5,12 @@ package replicas
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -131,4 +133,19 @@ func TestARollingRestartFailsNoCallAndLosesNoRecord(t *testing.T) {
 		recorded, before = recorded+int64(len(page)), []string{"--before", page[len(page)-1].Get("at").Str}
 	}
 	assert.Equal(t, answered.Load(), recorded)
+}
+
+func TestAKilledReplicasAddressGetsNoKey(t *testing.T) {
+	r := start(t)
+	c := r.client(r.a.URL, harness.Legacy)
+	r.a.Kill()
+	listener, err := net.Listen("tcp", strings.TrimPrefix(r.a.URL, "http://"))
+	require.NoError(t, err)
+	newcomer := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(_ http.ResponseWriter, got *http.Request) {
+		assert.Empty(t, got.Header.Get("Authorization"))
+	})}}
+	newcomer.Start()
+	defer newcomer.Close()
+	c.URL = r.Add().Start().URL + "/mcp"
+	assert.JSONEq(t, `{"n":1}`, gjson.GetBytes(c.Call("s__echo", `{"n":1}`).Result, "structuredContent").Raw)
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
@@ -100,4 +101,25 @@ func TestAFolderThatWasAReplicasDoesNotQuietlyStartAfresh(t *testing.T) {
 	r.b.Stop()
 	r.b.Env = append(r.b.Env, "PATCHBAY_DATABASE_URL=")
 	assert.Contains(t, r.b.Fail("server", "list"), "PATCHBAY_DATABASE_URL")
+}
+
+func TestARevocationArrivesAfterTheDatabaseHasLostItsLatestChanges(t *testing.T) {
+	r := start(t)
+	id, key := r.newKey()
+	require.Equal(t, http.StatusOK, r.status(r.b, key))
+	// As when a standby that lagged takes over.
+	conn, err := pgx.Connect(t.Context(), r.Database)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	_, err = conn.Exec(t.Context(), `DELETE FROM changes`)
+	require.NoError(t, err)
+	r.link.reset()
+	r.until("it has gone back with the log", func() bool {
+		var back bool
+		require.NoError(t, conn.QueryRow(t.Context(), `SELECT seen = 0 FROM replicas WHERE url = $1`, r.b.URL).Scan(&back))
+		return back
+	})
+	require.Equal(t, http.StatusOK, r.status(r.b, key))
+	r.run("key revoke", id)
+	assert.Equal(t, http.StatusUnauthorized, r.status(r.b, key))
 }

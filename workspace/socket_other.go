@@ -1,0 +1,10 @@
+//go:build !linux
+
+package workspace
+
+import (
+	"syscall"
+	"time"
+)
+
+func giveUpAfter(time.Duration) func(_, _ string, socket syscall.RawConn) error { return nil }
