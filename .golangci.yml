@@ -46,6 +46,7 @@ linters:
             - github.com/patchbay-mcp/patchbay/crypto
             - github.com/patchbay-mcp/patchbay/plugins-sdk
             - github.com/patchbay-mcp/patchbay/e2e/harness/postgres
+            - github.com/patchbay-mcp/patchbay/e2e/harness/seaweed
           deny: *ours
         catalog:
           files: ["**/catalog/**"]

@@ -33,7 +33,7 @@ services: ## Files on SeaweedFS, and SSH on OpenSSH. Needs weed and sshd.
 
 # Debian's pg_virtualenv starts a server for one command. Set this to nothing to use the one that the PG variables name.
 WITH_POSTGRES ?= pg_virtualenv -t -o max_connections=300
-postgres: e2e/interop/node_modules ## The store, backups and replicas on Postgres.
+postgres: e2e/interop/node_modules ## The store, backups and replicas on Postgres. Needs weed too.
 	$(WITH_POSTGRES) sh -ec '\
 		PATCHBAY_TEST_POSTGRES=1 go test -count=1 ./workspace; \
 		go test -count=1 -tags services ./e2e/replicas ./e2e/backup; \

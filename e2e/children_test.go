@@ -38,7 +38,7 @@ func TestServersStartUnderAGatewayWithAnEmptyEnvironment(t *testing.T) {
 	r.run("server add fake -w team -- fake")
 	r.addDocs()
 	added, _ := filepath.EvalSymlinks(r.Dir)
-	r.Env, r.Dir = []string{"PATCHBAY_DATA=" + r.Data, "GORACE=atexit_sleep_ms=0"}, r.Home
+	r.Env, r.Dir = []string{"PATCHBAY_DATA=" + r.Data, "PATCHBAY_DATABASE_URL=" + r.Postgres, "GORACE=atexit_sleep_ms=0"}, r.Home
 	c := r.serve("--listen", "127.0.0.1:0").client()
 	assert.Equal(t, added, r.report(c, "fake").Dir)
 	assert.Contains(t, c.Call("docs__read_text_file", `{"path":"note.txt"}`).Text(), "hello from a file")

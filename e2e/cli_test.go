@@ -69,7 +69,7 @@ func TestRemoteCommandsChangeTheGatewayAndKeepNothing(t *testing.T) {
 
 func TestDataFolderMayStartWithATilde(t *testing.T) {
 	r := install(t)
-	r.Env = append(r.Env, "PATCHBAY_DATA=~/kept")
+	r.Env = append(r.Env, "PATCHBAY_DATA=~/kept", "PATCHBAY_DATABASE_URL=") // a new folder has no key to an old database
 	assert.Equal(t, filepath.Join(r.Home, "kept"), r.running().DataDir)
 }
 

@@ -126,7 +126,8 @@ func TestRotationKeepsSettingsAndRetiresTheOldMasterKey(t *testing.T) {
 	r.Env = append(r.Env, "PATCHBAY_MASTER_KEY="+string(current))
 	assert.Contains(t, r.fail("secrets rotate --master"), "--new-key-file")
 	next := crypto.NewKey().Encode()
-	r.run("secrets rotate --new-key-file", r.write("next.key", "\ufeff"+next+"\r\n"))
+	rotate := []string{"secrets", "rotate", "--new-key-file", r.write("next.key", "\ufeff"+next+"\r\n")}
+	r.until("the killed gateway no longer counts as a replica", func() bool { return !strings.Contains(r.Try(rotate...).Stderr, "was killed") })
 	r.Env = append(r.Env, "PATCHBAY_MASTER_KEY="+next)
 	assert.Contains(t, r.run("server list"), "later")
 }

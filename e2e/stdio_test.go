@@ -134,6 +134,10 @@ func (r *rig) config(client string, flags ...string) entry {
 func TestEachClientsConfigurationLaunches(t *testing.T) {
 	r := install(t)
 	r.addDocs()
+	if r.Postgres != "" {
+		assert.Contains(t, r.Try("mcp", "config", "cursor").Stderr, "keep `patchbay serve` running")
+		r.serve()
+	}
 	for client := range sections {
 		e := r.config(client)
 		require.True(t, filepath.IsAbs(e.Command), client)

@@ -99,8 +99,10 @@ func (a *app) clientEntry(ctx context.Context, c *admin.Client, ws, key string, 
 		entry.Env[urlVariable] = remoteURL()
 		return entry, err
 	}
-	if os.Getenv(crypto.MasterVariable) != "" {
-		a.note("%s is left out, so the client cannot start a gateway; keep `patchbay serve` running.", crypto.MasterVariable)
+	for _, secret := range []string{crypto.MasterVariable, workspace.DatabaseVariable} {
+		if os.Getenv(secret) != "" {
+			a.note("%s is left out, so the client cannot start a gateway; keep `patchbay serve` running.", secret)
+		}
 	}
 	dir, err := datadir.Find()
 	entry.Env[datadir.Variable] = string(dir)

@@ -28,6 +28,8 @@ type Installation struct {
 	Binary string
 	Data   string
 	Home   string
+	// Postgres is its database's URL, or "" on SQLite.
+	Postgres string
 	// Dir and Env are where and with what commands run. Tests may change them.
 	Dir string
 	Env []string
@@ -56,7 +58,8 @@ func InstallBinary(t testing.TB, binary string) *Installation {
 	// The race detector's pause at exit would add a second to every command.
 	p.Env = []string{"PATCHBAY_DATA=" + p.Data, "PATCHBAY_LISTEN=127.0.0.1:0", "HOME=" + p.Home, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0", NoStarters}
 	if postgres.Wanted() {
-		p.Env = append(p.Env, "PATCHBAY_DATABASE_URL="+postgres.Database(t), "PATCHBAY_DRAIN_DELAY=0s")
+		p.Postgres = postgres.Database(t)
+		p.Env = append(p.Env, "PATCHBAY_DATABASE_URL="+p.Postgres, "PATCHBAY_DRAIN_DELAY=0s")
 	}
 	t.Cleanup(func() {
 		if _, err := os.Stat(filepath.Join(p.Data, "address.json")); err == nil { // a background gateway
