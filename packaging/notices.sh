@@ -23,6 +23,7 @@ require_licence() { # title, folder
 }
 
 # A row is a module, its folder, and the path of a package or an embedded file. Our own code has no module here.
+# shellcheck disable=SC2016
 rows=$(go list -deps -f '{{$p := .}}{{with $m := .Module}}
 {{- $name := printf "%s@%s" .Path .Version}}{{if .Main}}{{$name = "embedded"}}{{else}}
 {{$name}}	{{.Dir}}	{{$p.Dir}}/{{end}}{{range $p.EmbedFiles}}
