@@ -110,6 +110,13 @@ func (t *Identities) follow(m Membership, role Role) (err error) {
 	if errors.Is(err, errLastOwner) {
 		return nil
 	}
+	if err == nil && role == NoRole && m.Workspace == "" && !m.Operator { // their credentials go, as when they are removed by hand
+		found, failed := organizations(t.tx, `WHERE name = $1`, m.Org)
+		var left Organization
+		if left, err = first(found, failed, ErrNotFound); err == nil {
+			err = t.disconnectAll(m.Person, left.ID)
+		}
+	}
 	m.Role = role
 	t.change.People, t.changed = append(t.change.People, m.ID), append(t.changed, m)
 	return err

@@ -176,7 +176,7 @@ func (a *app) status() *cobra.Command {
 		return show(a, status, err, func(s admin.Status) {
 			state := "not running; `patchbay serve` starts it"
 			if s.Running {
-				state = fmt.Sprintf("running at %s (process %d%s)", s.URL, s.PID, flagged(s.Background, ", started for a stdio client"))
+				state = "running at " + s.URL + flagged(s.PID != 0, fmt.Sprintf(" (process %d%s)", s.PID, flagged(s.Background, ", started for a stdio client")))
 			}
 			fields("Gateway", state, "Data", s.DataDir, "Version", s.Version)
 		})

@@ -175,6 +175,7 @@ func TestATokenGivesTheRemoteCLIItsPersonsRights(t *testing.T) {
 	assert.True(t, r.works(remote.Run("key", "create", "-w", "team")), "her only organization needs no naming")
 	assert.Contains(t, remote.Fail("key", "list", "--org", "default"), `no org "default"`)
 	assert.Contains(t, remote.Fail("workspace", "create", "more", "--org", "acme"), "only the organization's owners")
+	assert.NotContains(t, remote.Run("status"), "process", "which only the operator is told")
 	r.Run("person", "set", ada.email, "owner", "--org", "acme")
 	remote.Run("workspace", "create", "more")
 	remote.Run("var", "set", "NAME", "value", "-w", "more")

@@ -41,6 +41,20 @@ func TestRolesFollowGroups(t *testing.T) {
 	assert.Equal(t, "member team:member", follow("ada", "bosses"))
 }
 
+func TestLeavingByAGroupDeletesPersonalCredentials(t *testing.T) {
+	r := start(t)
+	r.Run("server", "add", "cmd", "--personal-value", "API_KEY", "-w", "team", "--", harness.Build(t, harness.Module+"/e2e/fake"))
+	r.join("ada")
+	ada := harness.Install(t)
+	ada.Env = append(ada.Env, "PATCHBAY_URL="+r.URL, "PATCHBAY_TOKEN="+r.Run("token", "create", "--person", "ada@example.com"))
+	unconnected := ada.Run("connection", "list")
+	ada.Run("connection", "set", "cmd", "--set", "API_KEY=hers")
+	require.NotEqual(t, unconnected, ada.Run("connection", "list"))
+	r.Run("sso", "unmap", "staff", "-w", "team")
+	r.Run("sso", "map", "staff", "member", "-w", "team")
+	assert.Equal(t, unconnected, ada.Run("connection", "list"))
+}
+
 func TestMappingsApplyAtOnce(t *testing.T) {
 	r := start(t)
 	_, key := r.join("ada")
