@@ -145,7 +145,8 @@ func (c *call) wait() string {
 	if token := c.request.Params.Meta.Progress; token != nil {
 		c.notify("progress", fmt.Sprintf(`"progressToken":%s,"progress":1,"message":%q`, token, c.args.Gate))
 	}
-	for ; c.ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+	// Looking less often as time passes lets thousands wait at once.
+	for began := time.Now(); c.ctx.Err() == nil; time.Sleep(min(10*time.Millisecond+time.Since(began)/2, time.Second)) {
 		if _, err := os.Stat(filepath.Join(*gates, c.args.Gate)); err == nil {
 			break
 		}

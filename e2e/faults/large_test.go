@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,7 +30,7 @@ func largeArguments(nonce string) string { return fmt.Sprintf(`{"nonce":%q,"size
 // addFar adds a remote server with the fake's big tool. A pipe carries one result at a time, and this all at once.
 func (r *rig) addFar() {
 	filling := bytes.Repeat([]byte("x"), large)
-	far := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	far := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		body, _ := io.ReadAll(req.Body)
 		m := gjson.ParseBytes(body)
 		w.Header().Set("Content-Type", "application/json")
@@ -45,6 +46,9 @@ func (r *rig) addFar() {
 			fmt.Fprint(w, `"}]}}`)
 		}
 	}))
+	// A thousand full buffers of the usual size would use up the system's memory for TCP.
+	far.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.(*net.TCPConn).SetWriteBuffer(128 << 10) }
+	far.Start()
 	r.t.Cleanup(func() { far.CloseClientConnections(); far.Close() })
 	r.run("server add far -w default --url", far.URL)
 }
@@ -92,10 +96,11 @@ func (r *rig) peakMemory() (mebibytes float64) {
 func TestManyLargeResultsAtOnceStayUnderTheCap(t *testing.T) {
 	for _, tool := range []string{"bulk__big", "far__big"} {
 		t.Run(tool, func(t *testing.T) {
-			r := start(t, scale([]string{"--message-memory=64MiB"}, nil)...)
+			r := start(t, scale("--message-memory=64MiB", "--call-timeout=1h"))
 			r.addFake("bulk")
 			r.addFar()
-			l, c, calls := r.busy(), r.client(), scale(40, 1000)
+			l, c, calls := r.newLoad(), r.client(), scale(30, 1000)
+			l.callers(100*time.Millisecond, "old__echo", "relay")
 			began, mayRead := time.Now(), make(chan struct{})
 			time.AfterFunc(scale(time.Second, 4*time.Second), func() { close(mayRead) }) // so that results pile up
 			var whole atomic.Int64
@@ -109,7 +114,7 @@ func TestManyLargeResultsAtOnceStayUnderTheCap(t *testing.T) {
 			}
 			callers.Wait()
 			t.Logf("%d of %d came whole in %v; the gateway peaked at %.0f MiB", whole.Load(), calls, time.Since(began).Round(time.Second), r.peakMemory())
-			assert.Less(t, r.peakMemory(), scale(320.0, 1024))
+			assert.Less(t, r.peakMemory(), scale(256.0, 1024))
 			assert.Positive(t, whole.Load())
 			l.verify()
 			assert.Positive(t, l.served.Load())

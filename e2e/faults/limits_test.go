@@ -46,6 +46,7 @@ var limits = []limit{
 			each.done -> done.input`, n))
 	}},
 	{"bytes sent to a flow", 25 << 20, "25 MiB", false, (*rig).postToFlow},
+	{"runs in progress", 2000, "2000 runs in progress", true, (*rig).holdRuns},
 	{"flows of a workspace", 1000, "1,?000 flows", true, func(r *rig, n int) string {
 		return upTo(n, func(name string) string { return r.deploy(name, chain(name, 0)) })
 	}},
@@ -147,6 +148,24 @@ func (r *rig) holdCalls(n int) string {
 		m, _ := c.Send(ctx, "tools/call", `{"name":"old__wait","arguments":{"gate":"never"},"_meta":{"progressToken":1}}`).Next()
 		return m.Text()
 	})
+}
+
+func (r *rig) holdRuns(n int) string {
+	gate := fmt.Sprint("gate", n)
+	require.Empty(r.t, r.deploy("held", strings.Replace(trigger("held"), "{", "{ timeout = 600,", 1)+
+		`node it @patchbay/mcp-action { tool = "old__wait", arguments = { gate = "`+gate+`" } }
+		call.mcp -> it.input
+		it.result -> done.input`))
+	c, replies := r.client(), make(chan string, n)
+	for range n {
+		go func() {
+			m, err := c.Attempt(r.t.Context(), "held", "{}")
+			replies <- words(err) + strings.TrimPrefix(m.Text(), gate)
+		}()
+	}
+	r.until("all have begun or ended", func() bool { return int(r.metric("patchbay_flow_runs_in_flight"))+len(replies) >= n })
+	r.write(gate, "")
+	return upTo(n, func(string) string { return <-replies })
 }
 
 func (r *rig) setVariable(name, value string) string {

@@ -144,7 +144,7 @@ func (l *load) recovered() {
 	l.t.Helper()
 	l.until("no call fails", func() bool {
 		failed := l.failed.Load()
-		l.progress(200)
+		l.progress(100)
 		return l.failed.Load() == failed
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,8 +20,9 @@ type process struct {
 	name string
 }
 
-// children lists those that are alive.
-func children(parent int) (found []process) {
+func children(parent int) []process { return childrenIn("RSDTt", parent) }
+
+func childrenIn(states string, parent int) (found []process) {
 	files, _ := filepath.Glob("/proc/[0-9]*/stat")
 	for _, file := range files {
 		stat, _ := os.ReadFile(file) // it may have ended
@@ -28,7 +30,7 @@ func children(parent int) (found []process) {
 		var p process
 		var state string
 		var ppid int
-		if _, err := fmt.Sscanf(tail+"\n", "%s %d", &state, &ppid); err == nil && ppid == parent && state != "Z" {
+		if _, err := fmt.Sscanf(tail+"\n", "%s %d", &state, &ppid); err == nil && ppid == parent && strings.Contains(states, state) {
 			_, _ = fmt.Sscanf(head, "%d (%s", &p.pid, &p.name)
 			found = append(found, p)
 		}
@@ -49,6 +51,9 @@ func noChildLeft(t *testing.T) {
 			t.Errorf("process %d (%s) outlived its gateway", p.pid, p.name)
 			p.kill()
 		}
+	}
+	for _, orphan := range childrenIn("Z", os.Getpid()) {
+		_, _ = syscall.Wait4(orphan.pid, nil, syscall.WNOHANG, nil)
 	}
 }
 

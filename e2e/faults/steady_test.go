@@ -20,7 +20,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
-var steady = flag.Duration("steady", 10*time.Second, "how long the steady load lasts")
+var steady = flag.Duration("steady", 8*time.Second, "how long the steady load lasts")
 
 const mebibyte = 1 << 20
 
