@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/patchbay-mcp/patchbay/admin/config"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -35,7 +36,14 @@ type Applied struct {
 	Kept     []config.Path  `json:"kept,omitempty" doc:"What the file leaves out, and prune would remove."`
 	Recalled []string       `json:"recalled,omitempty" doc:"References that were not given, and whose stored values stay."`
 	Warnings []config.Fault `json:"warnings,omitempty"`
+	Accounts []NewAccount   `json:"accounts,omitempty" doc:"Approvers that it made members, and who have no way to sign in yet."`
 	BasedOn  string         `json:"based_on" doc:"The version of the configuration that the file was compared with."`
+}
+
+// NewAccount is a person, and the link at which they set a password.
+type NewAccount struct {
+	Email string `json:"email"`
+	Link
 }
 
 // ConfigChange is what happens to one thing.
@@ -78,6 +86,7 @@ type applier struct {
 
 	servers   map[string]*plannedServer // as they will be, by name in lower case
 	approvers map[string]*workspace.Person
+	joined    []*workspace.Person // the approvers whom the operator's file makes members
 	// Removals come first, to make room within limits.
 	removals, steps []step
 	pruned          []workspace.Workspace
@@ -122,12 +131,24 @@ func (s *Service) reconfigure(ctx context.Context, in *ApplyInput, preview bool)
 		a.discardServers()
 		return Applied{}, err
 	}
+	a.maskFlows()
 	slices.Sort(a.result.Recalled)
 	a.result.Recalled, a.result.Warnings = slices.Compact(a.result.Recalled), a.doc.Faults()
 	if preview {
 		return a.result, nil
 	}
-	return a.result, a.finish(context.WithoutCancel(ctx))
+	err = a.finish(context.WithoutCancel(ctx))
+	return a.result, err
+}
+
+// maskFlows keeps a secret that was pasted into a flow out of its diff.
+func (a *applier) maskFlows() {
+	secrets := sync.OnceValue(func() config.Secrets { return config.SecretsOf(a.exportSetup(a.before), &a.doc.File) })
+	for i, c := range a.result.Changes {
+		if c.Kind == "flow" {
+			a.result.Changes[i].Diff = secrets().Mask(c.Diff)
+		}
+	}
 }
 
 // commit runs the steps in one transaction. A preview runs them too, to meet the store's own refusals.
@@ -161,7 +182,7 @@ func (a *applier) verdict() error {
 	return refusal
 }
 
-// finish audits each change under its own server and workspace, and clears up after removed workspaces.
+// finish audits each change under its own server and workspace, clears up after removed workspaces and lets new people in.
 func (a *applier) finish(ctx context.Context) (err error) {
 	for _, c := range a.result.Changes {
 		record, where := workspace.AuditRecord{AuditSubject: workspace.AuditSubject{Outcome: workspace.OK}}, InWorkspace{a.in.InOrg, c.Workspace}
@@ -175,6 +196,12 @@ func (a *applier) finish(ctx context.Context) (err error) {
 	}
 	for _, w := range a.pruned {
 		err = cmp.Or(err, a.gateway.Forget(ctx, w))
+	}
+	for _, p := range a.joined {
+		if p.Password+p.Subject == "" {
+			link, failed := a.issueLink(ctx, &workspace.Pass{Kind: workspace.Reset, PersonID: p.ID})
+			a.result.Accounts, err = append(a.result.Accounts, NewAccount{p.Email, link}), cmp.Or(err, failed)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the file was applied, but then: %w", err)

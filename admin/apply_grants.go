@@ -186,6 +186,7 @@ func (a *applier) approver(ctx context.Context, at config.Path, given string) *w
 		return person
 	default:
 		a.result.Changes = append(a.result.Changes, ConfigChange{Action: "add", Kind: "member", Name: email})
+		a.joined = append(a.joined, person)
 		a.do(at, func(ctx context.Context) error {
 			return a.store.ChangePeople(ctx, func(t workspace.People) (err error) {
 				*person, err = addMember(t, a.org, email, workspace.Member)

@@ -66,12 +66,21 @@ func (s *Service) requests(ctx context.Context, in InOrg, id string) (shown []Re
 	a := actorOf(ctx)
 	stored, err := s.store.Approvals(ctx, org, id)
 	for _, r := range stored {
-		decides := s.mayDecide(ctx, org, r) == nil
+		decides := a.IsPerson() && slices.Contains(r.Deciders(), a.ID)
 		if decides || r.Caller == a.Email || a.Role(org.Name, "") == workspace.Owner {
 			shown = append(shown, Request{r.Approval, decides && r.State == workspace.Pending})
 		}
 	}
 	return shown, err
+}
+
+// Awaiting counts the requests that wait for a person's decision.
+func (s *Service) Awaiting(ctx context.Context, a Actor, orgName string) (int, error) {
+	org, err := s.store.Organization(ctx, orgName)
+	if err != nil {
+		return 0, err
+	}
+	return s.store.Awaiting(ctx, org, a.ID)
 }
 
 func (s *Service) listRequests(ctx context.Context, in *InOrg) ([]Request, error) {

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,28 @@ func (s *Service) exportConfig(ctx context.Context, in *InOrg) (Exported, error)
 		return Exported{}, err
 	}
 	setup, err := s.store.Setup(ctx, org)
-	return Exported{config.Marshal(s.exportSetup(setup))}, err
+	file := s.exportSetup(setup)
+	if err = cmp.Or(err, checkNoPastedSecrets(setup, file)); err != nil {
+		return Exported{}, err
+	}
+	return Exported{config.Marshal(file)}, nil
+}
+
+// checkNoPastedSecrets refuses, since a flow with its secret masked would apply and then not work.
+func checkNoPastedSecrets(setup workspace.Setup, file *config.File) error {
+	var found []string
+	secrets := config.SecretsOf(file)
+	for _, w := range setup.Workspaces {
+		for _, flow := range w.Flows {
+			if line, what := secrets.Find(flow.Source); line > 0 {
+				found = append(found, fmt.Sprintf("line %d of the flow %s/%s has %s", line, w.Name, flow.Name, what))
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return invalid("nothing was exported, because %s; keep a secret in a variable, and write {{ vars.NAME }} in the flow", strings.Join(found[:min(len(found), 10)], ", and "))
 }
 
 func (*Service) configSchema(context.Context, *None) (jsontext.Value, error) {

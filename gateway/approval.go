@@ -163,7 +163,7 @@ func (c *call) requests(ctx context.Context, holding []*rules.Rule) (all []works
 	for _, r := range holding {
 		wanted := workspace.StoredApproval{
 			WorkspaceID: c.space.ID, ServerID: s.ID, Revision: s.Revision, RuleDigest: r.Digest(),
-			Actor: c.actor, Round: c.round, Barred: []string{c.person, c.creator},
+			Actor: c.actor, Round: c.round, Barred: []string{c.person, c.creator}, ApproverIDs: r.ApproverIDs,
 			Approval: workspace.Approval{
 				Workspace: c.space.Name, Server: s.Name, Tool: c.target.item.name, Arguments: arguments, Rule: r.Name,
 				Caller: cmp.Or(c.email, c.actor), Via: c.Via, Approvers: c.otherApprovers(r),

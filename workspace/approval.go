@@ -60,6 +60,13 @@ type StoredApproval struct {
 	Round string `json:"round,omitzero"`
 	// Barred are the caller's person and their key's creator.
 	Barred []string `json:"barred"`
+	// ApproverIDs are the rule's. A request is deleted when they change.
+	ApproverIDs []string `json:"approver_ids"`
+}
+
+// Deciders returns the ids of those who can decide it, or could until someone did.
+func (a StoredApproval) Deciders() []string {
+	return slices.DeleteFunc(slices.Clone(a.ApproverIDs), func(id string) bool { return slices.Contains(a.Barred, id) })
 }
 
 func approvals(t sealer, where *conditions) ([]StoredApproval, error) {
@@ -74,6 +81,43 @@ func (s *Store) Approvals(ctx context.Context, org Organization, id string) ([]S
 	where.and(true, "org_id = $%d", org.ID)
 	where.and(id != "", "id = $%d", id)
 	return readSealed(ctx, s, org.ID, func(t sealer) ([]StoredApproval, error) { return approvals(t, &where) })
+}
+
+// requestStage is a request before or after its decision, which moves its expiry.
+type requestStage struct {
+	id      string
+	expires int64
+}
+
+// awaited has the people whom each of an organization's open requests waits for.
+type awaited map[requestStage][]string
+
+// Awaiting counts an organization's requests that a person can decide. It unseals only those that are new since it last counted.
+func (s *Store) Awaiting(ctx context.Context, org Organization, personID string) (n int, _ error) {
+	open, err := all(s.read(ctx), func(r *requestStage) []any { return []any{&r.id, &r.expires} },
+		`SELECT id, expires_at FROM approvals WHERE org_id = $1 AND expires_at > $2`, org.ID, micros(now()))
+	if err != nil {
+		return 0, err
+	}
+	last, _ := s.awaited.Load(org.ID)
+	known, _ := last.(awaited)
+	current := make(awaited, len(open))
+	for _, r := range open {
+		people, seen := known[r]
+		if !seen {
+			found, err := s.Approvals(ctx, org, r.id)
+			if err != nil {
+				return 0, err
+			} else if len(found) > 0 && found[0].State == Pending {
+				people = found[0].Deciders()
+			}
+		}
+		if current[r] = people; slices.Contains(people, personID) {
+			n++
+		}
+	}
+	s.awaited.Store(org.ID, current)
+	return n, nil
 }
 
 // Request returns the caller's open request that same accepts, or stores wanted as a new one.

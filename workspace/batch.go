@@ -40,21 +40,36 @@ func (s *Store) Setup(ctx context.Context, org Organization) (Setup, error) {
 	}
 }
 
-func (s *Store) readSetup(ctx context.Context, org Organization) (setup Setup, _ error) {
-	var errs [7]error
-	var found []Workspace
-	setup.Version, errs[0] = setupVersion(s.read(ctx), org)
-	setup.Servers, errs[1] = s.Servers(ctx, org)
-	found, errs[2] = s.Workspaces(ctx, org)
-	for i := 0; i < len(found) && errors.Join(errs[:]...) == nil; i++ {
-		w := Furnished{Workspace: found[i]}
-		w.Options, _, errs[3] = s.Options(ctx, w.Workspace)
-		w.Variables, errs[4] = s.Variables(ctx, w.Workspace)
-		w.Grants, errs[5] = s.Grants(ctx, w.Workspace)
-		w.Flows, errs[6] = s.Flows(ctx, w.Workspace)
-		setup.Workspaces = append(setup.Workspaces, w)
+// readSetup makes one query for each kind of thing, however many workspaces there are.
+func (s *Store) readSetup(ctx context.Context, org Organization) (setup Setup, err error) {
+	var errVersion, errServers error
+	setup.Version, errVersion = setupVersion(s.read(ctx), org)
+	setup.Servers, errServers = s.Servers(ctx, org)
+	setup.Workspaces, err = readSealed(ctx, s, org.ID, func(t sealer) ([]Furnished, error) {
+		found, err := all(t.tx, func(w *Furnished) []any {
+			w.Org = org
+			return []any{&w.ID, &w.Name, stamp{&w.CreatedAt}, inJSON(&w.Options)}
+		}, `SELECT id, name, created_at, options FROM workspaces WHERE org_id = $1 ORDER BY name`, org.ID)
+		granted, errGrants := grants(t.tx, `w.org_id = $1`, org.ID)
+		set, errVariables := variables(t, `org_id = $1`, org.ID)
+		deployed, errFlows := flows(t, `v.org_id = $1 AND v.version = f.version`, org.ID)
+		grantsOf := grouped(granted, func(g Grant) string { return g.WorkspaceID })
+		variablesOf := grouped(set, func(v Variable) string { return v.workspaceID })
+		flowsOf := grouped(deployed, func(f Flow) string { return f.WorkspaceID })
+		for i, w := range found {
+			found[i].Grants, found[i].Variables, found[i].Flows = grantsOf[w.ID], variablesOf[w.ID], flowsOf[w.ID]
+		}
+		return found, errors.Join(err, errGrants, errVariables, errFlows)
+	})
+	return setup, errors.Join(errVersion, errServers, err)
+}
+
+func grouped[T any](values []T, key func(T) string) map[string][]T {
+	groups := map[string][]T{}
+	for _, value := range values {
+		groups[key(value)] = append(groups[key(value)], value)
 	}
-	return setup, errors.Join(errs[:]...)
+	return groups
 }
 
 // setupVersion digests no secret. It takes in a grant's terms, since a new grant starts its revisions again.

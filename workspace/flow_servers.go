@@ -40,7 +40,7 @@ func (s *Store) putFlowServers(t sealer, w Workspace, flowID string, wanted []Se
 	if err != nil {
 		return err
 	}
-	stored, err := variables(t, w)
+	stored, err := variables(t, `workspace_id = $1`, w.ID)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (s *Store) rekeyServers(t sealer, w Workspace, change *Change) error {
 	if err != nil {
 		return err
 	}
-	stored, err := variables(t, w)
+	stored, err := variables(t, `workspace_id = $1`, w.ID)
 	for i := 0; err == nil && i < len(owned); i++ {
 		server := owned[i]
 		if keyed := server.Config.Remote.WithKey(stored); !keyed.Same(server.Config.Remote) {

@@ -43,6 +43,8 @@ type Store struct {
 	master       *crypto.Keyring
 	keyrings     sync.Map // owner → *crypto.Keyring
 	installation *crypto.Keyring
+
+	awaited sync.Map // by organization id
 }
 
 // Change names, by id, what a committed write touched.

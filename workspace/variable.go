@@ -19,6 +19,8 @@ type Variable struct {
 	Value     crypto.Secret `json:"value"`
 	Trusted   bool          `json:"trusted,omitzero"` // the operator set it, so as a URL it may be a private one
 	UpdatedAt time.Time     `json:"-"`
+
+	workspaceID string
 }
 
 // CheckVariableName refuses what cannot name a variable.
@@ -30,17 +32,17 @@ func CheckVariableName(name string) error {
 	return nil
 }
 
-func variables(t sealer, w Workspace) ([]Variable, error) {
+func variables(t sealer, where, ownerID string) ([]Variable, error) {
 	var id string
 	return all(t.tx, func(v *Variable) []any {
-		return []any{&id, &v.Name, stamp{&v.UpdatedAt}, t.opened(variableRows, &id, v)}
+		return []any{&id, &v.workspaceID, &v.Name, stamp{&v.UpdatedAt}, t.opened(variableRows, &id, v)}
 	},
-		`SELECT id, name, updated_at, sealed FROM variables WHERE workspace_id = $1 ORDER BY name`, w.ID)
+		`SELECT id, workspace_id, name, updated_at, sealed FROM variables WHERE `+where+` ORDER BY name`, ownerID)
 }
 
 // Variables lists a workspace's variables, with their values.
 func (s *Store) Variables(ctx context.Context, w Workspace) ([]Variable, error) {
-	return readSealed(ctx, s, w.Org.ID, func(t sealer) ([]Variable, error) { return variables(t, w) })
+	return readSealed(ctx, s, w.Org.ID, func(t sealer) ([]Variable, error) { return variables(t, `workspace_id = $1`, w.ID) })
 }
 
 // SetVariable stores a variable, and gives the servers of flows that use it their new key.

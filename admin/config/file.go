@@ -4,7 +4,9 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
@@ -93,13 +95,32 @@ type field struct {
 	fold  bool
 }
 
-func fields(v reflect.Value) (all []field) {
-	for f, value := range v.Fields() {
-		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); f.Anonymous {
-			all = append(all, fields(value)...)
-		} else {
-			all = append(all, field{key, value, f.Tag.Get("fold") != ""})
+// layouts has the []slot of each struct type. Reading tags anew took most of an export's time.
+var layouts sync.Map
+
+type slot struct {
+	field
+	index []int
+}
+
+func layoutOf(t reflect.Type) (layout []slot) {
+	if known, ok := layouts.Load(t); ok {
+		return known.([]slot)
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		if key, _, _ := strings.Cut(f.Tag.Get("json"), ","); !f.Anonymous {
+			layout = append(layout, slot{field{key: key, fold: f.Tag.Get("fold") != ""}, f.Index})
 		}
+	}
+	layouts.Store(t, layout)
+	return layout
+}
+
+func fields(v reflect.Value) []field {
+	layout := layoutOf(v.Type())
+	all := make([]field, len(layout))
+	for i, s := range layout {
+		all[i] = field{s.key, v.FieldByIndex(s.index), s.fold}
 	}
 	return all
 }
@@ -110,12 +131,7 @@ func empty(v reflect.Value) bool {
 	case reflect.Map, reflect.Slice:
 		return v.Len() == 0
 	case reflect.Struct:
-		for _, f := range fields(v) {
-			if !empty(f.value) {
-				return false
-			}
-		}
-		return true
+		return v.IsZero() || !slices.ContainsFunc(fields(v), func(f field) bool { return !empty(f.value) })
 	default:
 		return v.IsZero()
 	}

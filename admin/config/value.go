@@ -78,7 +78,8 @@ func walk(at Path, v reflect.Value, yield func(Path, *Value) bool) bool {
 	} else if leaf, ok := reflect.TypeAssert[valued](v); ok {
 		return yield(at, leaf.value())
 	}
-	return !slices.ContainsFunc(members(reflect.Indirect(v)), func(m field) bool { return !walk(at.At(m.key), m.value, yield) })
+	v = reflect.Indirect(v)
+	return v.IsZero() || !slices.ContainsFunc(members(v), func(m field) bool { return !m.value.IsZero() && !walk(at.At(m.key), m.value, yield) })
 }
 
 // members returns a struct's fields, a map's entries by key, or a list's items.

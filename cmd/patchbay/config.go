@@ -82,6 +82,13 @@ func sayApplied(applied admin.Applied, dryRun bool) {
 	if len(applied.Recalled) > 0 {
 		say("Not set here, so the stored values stay: %s", list(applied.Recalled))
 	}
+	for _, account := range applied.Accounts {
+		if isTerminal(os.Stdout) {
+			say("Send %s this link, which sets their password, once, within a day: %s", account.Email, account.URL)
+		} else { // a CI job's log has many readers
+			say("%s has no password yet. `patchbay person reset %[1]s` prints a link to set one.", account.Email)
+		}
+	}
 	switch {
 	case len(applied.Changes) == 0:
 		say("Nothing to change.")

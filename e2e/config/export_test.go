@@ -108,3 +108,39 @@ func TestTheAPIServesTheSchemaThatTheCommandPrints(t *testing.T) {
 	assert.JSONEq(t, r.Run("schema"), string(served))
 	assert.Contains(t, string(served), "allow_read")
 }
+
+func TestASecretInAFlowIsNeitherExportedNorInADiff(t *testing.T) {
+	r := start(t)
+	r.Run("server", "add", "crm", "--url", r.crm.URL, "--bearer-env", "TOKEN", "-w", "default")
+	r.Run("server", "add", "local", "--no-check", "--env", "MODEL=a-model-with-a-long-name", "--", r.fake)
+	r.Run("var", "set", "HOOK", "https://hooks.example.com/a-long-part-"+marker)
+	clean := relay("relay", "crm__echo") + "\n# a-model-with-a-long-name at hooks.example.com\n"
+	file := "workspaces: {default: {flows: {relay: {file: " + r.write("clean.tsl", clean) + "}}}}"
+	for secret, what := range map[string]string{
+		token: "servers.crm.bearer", "a-long-part-" + marker: "workspaces.default.variables.HOOK", r.Run("key", "create"): "a Patchbay key",
+	} {
+		r.Run("flow", "deploy", r.write("relay.tsl", clean+`# "Bearer `+secret+`"`))
+		refusal := r.Fail("export")
+		assert.Regexp(t, "line 3 of the flow default/relay has .*"+what, refusal)
+		diff := r.Run(r.command(file, []string{"--dry-run"})...)
+		assert.Contains(t, diff, `-# "Bearer (secret)"`)
+		assert.NotContains(t, refusal+diff, secret)
+	}
+	r.apply(file)
+	assert.Contains(t, r.Run("export"), "a-model-with-a-long-name")
+}
+
+func TestANewApproverGetsALinkToSetAPassword(t *testing.T) {
+	r := start(t)
+	r.Join(nil, "known@example.com")
+	r.Run("org", "create", "other")
+	const file = "servers: {pdf: {type: pdf}}\nworkspaces: {w: {grants: {pdf: {rules: [{name: ask, approvers: [new@example.com, known@example.com]}]}}}}"
+	assert.Empty(t, harness.JSON[admin.Applied](r.Installation, r.command(file, []string{"--org", "other", "--dry-run"})...).Accounts)
+	accounts := harness.JSON[admin.Applied](r.Installation, r.command(file, []string{"--org", "other"})...).Accounts
+	require.Len(t, accounts, 1, "someone who has a password keeps it")
+	assert.Equal(t, "/orgs/other", harness.NewVisitor(t).Submit(accounts[0].URL, "password", harness.JoinPassword).URL.Path)
+
+	logged := r.Run(r.command(strings.Replace(file, "new@", "newer@", 1), []string{"--org", "other"})...)
+	assert.Contains(t, logged, "patchbay person reset newer@example.com")
+	assert.NotContains(t, logged, admin.JoinPath)
+}
