@@ -1,8 +1,6 @@
 package console
 
 import (
-	"slices"
-
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/gateway"
 )
@@ -20,12 +18,6 @@ func (v *visit) request() admin.OfRequest {
 
 func calledTool(r admin.Request) string {
 	return admin.Visible(gateway.ExposedName(r.Server, r.Tool))
-}
-
-// toDecide counts the requests that wait for the actor.
-func (v *visit) toDecide(org string) int {
-	requests, _ := admin.ListRequests.Run(v.ctx, v.client, admin.InOrg{Org: org}) // the page is of use without them
-	return len(slices.DeleteFunc(requests, func(r admin.Request) bool { return !r.Yours }))
 }
 
 func approvalsPage(v *visit) error {

@@ -104,7 +104,7 @@ func approvalsView(v *visit, requests window[admin.Request]) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if requests.total == 0 {
-				templ_7745c5c3_Err = empty("Nothing is waiting", "A call appears here when a rule that names approvers catches it.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = empty("Nothing is waiting", "To hold calls for approval, open a workspace, choose a server's tools, and add a rule that names approvers.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -7,9 +7,8 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/admin/console"
+	"github.com/patchbay-mcp/patchbay/admin/console/consoletest"
 	"github.com/patchbay-mcp/patchbay/crypto"
 	"github.com/patchbay-mcp/patchbay/e2e/harness"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -31,6 +31,7 @@ const (
 	workspaces, records = 1000, 1_000_000
 	// One server has half of the tools, and the default workspace has all.
 	smallServers, smallTools, bigTools = 50, 100, 5000
+	heldCalls, callers                 = 1000, 10
 	history                            = 28 * 24 * time.Hour
 )
 
@@ -94,21 +95,36 @@ func addServers(b *testing.B, p *harness.Installation, c *admin.Client) {
 	}
 }
 
+// holdCalls leaves calls waiting for the operator's approval, and returns the id of one.
+func holdCalls(b *testing.B, p *harness.Installation, url string) string {
+	p.Run("rule", "set", "server-0", "ask", "--approver", "ada@example.com")
+	for range callers {
+		client := harness.Connect(b, url+"/mcp", p.Run("key", "create"), harness.Modern)
+		for i := range heldCalls / callers {
+			require.Contains(b, client.Call("server-0__tool_0", fmt.Sprintf(`{"query":"%1000d"}`, i)).Text(), "waiting for approval")
+		}
+	}
+	return harness.JSON[[]admin.Request](p, "approval", "list")[0].ID
+}
+
 // BenchmarkPages times each page as the operator, over HTTP. On a busy machine, best-ms is the figure to trust.
 func BenchmarkPages(b *testing.B) {
 	p := harness.Install(b)
 	fillStore(b, p)
-	gateway := p.Serve()
+	gateway := p.Serve("--approval-wait", "1ms")
 	addServers(b, p, &admin.Client{URL: gateway.URL, Token: p.Token()})
 	p.Run("flow", "deploy", must(filepath.Abs("../../examples/flows/word-count.tsl")))
 	p.Try("flow", "run", must(filepath.Abs("../../examples/flows/word-count.tsl"))) // it lacks its files, and is recorded all the same
 	run := harness.JSON[[]workspace.Run](p, "flow", "runs")[0].ID
 
-	browser := &http.Client{Jar: must(cookiejar.New(nil))}
-	link := regexp.MustCompile(`http\S+`).FindString(p.Run("person", "setup"))
-	joined, err := browser.PostForm(link, url.Values{"email": {"ada@example.com"}, "password": {"correct horse battery"}})
-	require.NoError(b, err)
-	require.NoError(b, joined.Body.Close())
+	p.Run("file", "upload", must(filepath.Abs("bench_test.go")))
+	p.Run("server", "add", "own", "--type", "slack", "--personal", "-w", "default")
+
+	browser, stranger := harness.NewVisitor(b), harness.NewVisitor(b)
+	link := regexp.MustCompile(`http\S+`)
+	browser.Submit(link.FindString(p.Run("person", "setup")), "email", "ada@example.com", "password", "correct horse battery")
+	invitation := path.Base(link.FindString(p.Run("person", "invite", "grace@example.com")))
+	request := holdCalls(b, p, gateway.URL)
 
 	const org, ws = "/orgs/default", "/orgs/default/workspaces/default"
 	paths := []string{ws + "/playground?tool=big__tool_4999", org + "/activity?period=30d", org + "/activity?before=" + time.Now().Add(-history/2).UTC().Format(time.RFC3339)}
@@ -118,23 +134,28 @@ func BenchmarkPages(b *testing.B) {
 	} {
 		paths = append(paths, org+"/activity?"+query)
 	}
-	names := strings.NewReplacer("{org}", "default", "{workspace}", "default", "{server}", "big", "{type}", "slack", "{flow}", "word-count", "{run}", run, "{$}", "")
-	for _, route := range console.Routes() {
-		// The rest are steps of a sign-in or of one approval, or a file's content.
-		if route.Method == http.MethodGet && !route.Public && !regexp.MustCompile(`^/(oauth|connect|approvals)/|/(callback|download)$`).MatchString(route.Pattern) {
-			paths = append(paths, names.Replace(route.Pattern))
-		}
-	}
+	pages := consoletest.Pages(b, gateway.URL, consoletest.Names{
+		"org": "default", "workspace": "default", "server": "big", "personal": "own", "type": "slack",
+		"flow": "word-count", "run": run, "file": "bench_test.go", "id": request, "token": invitation,
+	})
 	for _, path := range paths {
-		b.Run(strings.NewReplacer(ws, "WS", org, "ORG").Replace(path), func(b *testing.B) {
+		pages = append(pages, consoletest.Page{Route: console.Route{Pattern: path}, Path: path, Status: http.StatusOK})
+	}
+	short := strings.NewReplacer(ws, "WS", org, "ORG", "/orgs/{org}/workspaces/{workspace}", "WS", "/orgs/{org}", "ORG")
+	for _, page := range pages {
+		visitor := browser
+		if page.Public {
+			visitor = stranger
+		}
+		b.Run(short.Replace(page.Pattern), func(b *testing.B) {
 			get := func() time.Duration {
 				began := time.Now()
-				response, err := browser.Get(gateway.URL + path)
+				response, err := visitor.Get(gateway.URL + page.Path)
 				require.NoError(b, err)
 				defer response.Body.Close()
 				must(io.Copy(io.Discard, response.Body))
-				require.Equal(b, http.StatusOK, response.StatusCode)
-				require.NotEqual(b, "/sign-in", response.Request.URL.Path)
+				require.Equal(b, page.Status, response.StatusCode)
+				require.Equal(b, page.Path == "/sign-in", response.Request.URL.Path == "/sign-in")
 				return time.Since(began)
 			}
 			first := get()

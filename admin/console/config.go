@@ -2,14 +2,20 @@ package console
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/a-h/templ"
+
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/admin/config"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // referenceField starts the name of a field that holds a reference's text.
@@ -21,14 +27,14 @@ func showConfig(v *visit, preview *admin.Applied) error {
 	if err := v.actor.May(admin.ExportConfig.Access, v.ws); err != nil {
 		return err
 	}
-	// An export reads every workspace, so it is made only when asked for.
-	var current string
-	if v.r.URL.Query().Has("current") {
-		exported, err := admin.ExportConfig.Run(v.ctx, v.client, v.org)
-		if err != nil {
+	var current admin.Exported
+	if v.r.Method == http.MethodGet {
+		var err error
+		if current, err = admin.ExportConfig.Run(v.ctx, v.client, v.org); errors.Is(err, workspace.ErrInvalid) {
+			v.problem = admin.AsError(err) // a file can still be pasted
+		} else if err != nil {
 			return err
 		}
-		current = exported.YAML
 	}
 	var faults []config.Fault
 	if preview != nil {
@@ -36,7 +42,7 @@ func showConfig(v *visit, preview *admin.Applied) error {
 	} else if v.problem != nil && v.problem.Faults != nil {
 		faults, v.problem.Detail = v.problem.Faults, "nothing was applied, because of the faults below"
 	}
-	return v.render(configView(v, current, faults, preview))
+	return v.render(configView(v, current.YAML, faults, preview))
 }
 
 func downloadConfig(v *visit) error {
@@ -103,5 +109,9 @@ func applyConfig(v *visit) error {
 		return invalid("", "nothing was applied, because the file, its options or its secrets are not those that were previewed; show the changes again")
 	}
 	applied, err := admin.ApplyConfig.Run(v.ctx, v.client, in)
+	if len(applied.Accounts) > 0 {
+		v.notice = when(err == nil, "Applied: "+applied.Summary()+".")
+		return v.made(err, templ.Join(kit.Each(applied.Accounts, func(a admin.NewAccount) templ.Component { return passwordLink(a.Email, a.Link) })...), configPage)
+	}
 	return v.done(err, v.inOrg("config"), "Applied: %s.", applied.Summary())
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"encoding/base64"
-	"net/url"
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/admin"
@@ -52,13 +51,12 @@ func (v *visit) showSetup(client clients.Client, key string) error {
 		return err
 	}
 	s := setup{Client: client, key: key, config: strings.TrimSpace(string(config))}
-	escape := func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 	remote := wire.Object{{Name: "url", Value: wire.Quote(entry.URL)}, {Name: "headers", Value: wire.Object{{Name: "Authorization", Value: wire.Quote(bearer)}}.JSON()}}
 	switch client.ID {
 	case "cursor":
-		s.link = "cursor://anysphere.cursor-deeplink/mcp/install?name=" + entryName + "&config=" + escape(base64.StdEncoding.EncodeToString(remote.JSON()))
+		s.link = "cursor://anysphere.cursor-deeplink/mcp/install?name=" + entryName + "&config=" + escapeComponent(base64.StdEncoding.EncodeToString(remote.JSON()))
 	case "vscode":
-		s.link = "vscode:mcp/install?" + escape(string(remote.With("name", wire.Quote(entryName)).With("type", wire.Quote("http")).JSON()))
+		s.link = "vscode:mcp/install?" + escapeComponent(string(remote.With("name", wire.Quote(entryName)).With("type", wire.Quote("http")).JSON()))
 	case "claude-code":
 		s.command = "claude mcp add --scope user --transport http " + entryName + " " + sandbox.Quote(entry.URL) + " --header " + sandbox.Quote("Authorization: "+bearer)
 	}

@@ -176,7 +176,7 @@ func connectionView(v *visit, c connection, fields []field) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = layout(v, heading{
-			title: "Your " + c.Server + " account", trail: []link{{label: "Account", path: "/account"}},
+			title: "Your account on " + c.Server, trail: []link{{label: "Account", path: "/account"}},
 			about: "It is used only for calls made as " + v.actor.Email + " in " + c.org + ". What you give is sealed, and never shown again.",
 		}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -21,12 +21,14 @@ const (
 
 // New returns the handler of the console's pages.
 func New(service *admin.Service) http.Handler {
-	mux := http.NewServeMux()
-	for _, route := range Routes() {
-		mux.HandleFunc(route.Method+" "+route.Pattern, func(w http.ResponseWriter, r *http.Request) { serve(service, route, w, r) })
+	mux, routes := http.NewServeMux(), Routes()
+	missing := Route{Pattern: "/", Public: true, handle: func(*visit) error { return workspace.Refuse(workspace.ErrNotFound, "there is no page at this address") }}
+	for _, route := range append(routes, missing) {
+		mux.HandleFunc(route.Method+" "+route.Pattern, func(w http.ResponseWriter, r *http.Request) {
+			v := &visit{w: w, r: r, ctx: r.Context(), service: service, routes: routes, status: http.StatusOK}
+			v.serve(route)
+		})
 	}
-	missing := public(page("/", func(*visit) error { return workspace.Refuse(workspace.ErrNotFound, "there is no page at this address") }))
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { serve(service, missing, w, r) })
 
 	protection := http.NewCrossOriginProtection()
 	// Behind a proxy, Host need not be the name that the browser used.
@@ -42,15 +44,14 @@ func New(service *admin.Service) http.Handler {
 	})
 }
 
-func serve(service *admin.Service, route Route, w http.ResponseWriter, r *http.Request) {
-	v := &visit{w: w, r: r, ctx: r.Context(), service: service, status: http.StatusOK}
-	v.org.Org = r.PathValue("org")
-	v.ws = admin.InWorkspace{InOrg: v.org, Workspace: r.PathValue("workspace")}
+func (v *visit) serve(route Route) {
+	v.org.Org = v.r.PathValue("org")
+	v.ws = admin.InWorkspace{InOrg: v.org, Workspace: v.r.PathValue("workspace")}
 	var err error
 	if token := v.cookie(signInCookie); token != "" {
-		v.actor, err = service.Authenticate(v.ctx, token, workspace.SignIn)
+		v.actor, err = v.service.Authenticate(v.ctx, token, workspace.SignIn)
 	}
-	v.client = service.As(v.actor)
+	v.client = v.service.As(v.actor)
 	if errors.Is(err, admin.ErrSignedOut) {
 		err = nil
 	}

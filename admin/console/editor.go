@@ -171,10 +171,10 @@ func (e editor) lines() []line {
 		if l := &all[max(1, min(p.Line, len(all)))-1]; l.tone == "" {
 			letters := []rune(l.before)
 			column := max(0, min(p.Column-1, len(letters)))
-			*l = line{string(letters[:column]), string(letters[column:]), problemTone(p), p.Message}
+			*l = line{string(letters[:column]), string(letters[column:]), problemTone(p.Warning), sentence(p.Message)}
 		}
 	}
 	return all
 }
 
-func problemTone(p flow.Problem) string { return cmp.Or(when(p.Warning, "warn"), "bad") }
+func problemTone(warning bool) string { return cmp.Or(when(warning, "warn"), "bad") }

@@ -51,6 +51,9 @@ type field struct {
 	required, focus, mono, secret bool
 }
 
+// keptSecret stands in the field of one that is stored.
+const keptSecret = "Saved. Leave this empty to keep it."
+
 type option struct{ value, label string }
 
 func options(values ...string) []option {
@@ -89,7 +92,7 @@ func (v *visit) revision() int64 {
 
 // forTerminals finds the advice in a refusal that only the CLI's users need.
 var forTerminals = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(` \((give it with )?--[^()]*\)|; .patchbay [^;]* shows (those|yours)[a-z' ]*$|, with --personal-value NAME$`)
+	return regexp.MustCompile(` \((give it with )?--[^()]*\)|; .patchbay [^;]* (shows|sets|makes|removes|lists|brings|does) [a-z' ]*$|, with --personal-value NAME$`)
 })
 
 // sentence sets an error's words as one.

@@ -31,7 +31,12 @@ func (g guideParts) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 		if !entering {
 			return ast.WalkContinue, nil
 		}
-		return ast.WalkContinue, snippet(strings.TrimSpace(string(n.Lines().Value(source)))).Render(g.ctx, w)
+		code := strings.TrimSpace(string(n.Lines().Value(source)))
+		var shortcut templ.Component = templ.NopComponent
+		if strings.HasPrefix(code, "display_information:") { // a Slack app's manifest
+			shortcut = outsideButton("https://api.slack.com/apps?new_app=1&manifest_yaml="+escapeComponent(code), "Create the app from this manifest")
+		}
+		return ast.WalkContinue, templ.Join(snippet(code), shortcut).Render(g.ctx, w)
 	})
 	r.Register(ast.KindAutoLink, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
 		address := string(n.(*ast.AutoLink).URL(source))

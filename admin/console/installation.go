@@ -3,6 +3,8 @@ package console
 import (
 	"cmp"
 
+	"github.com/a-h/templ"
+
 	"github.com/patchbay-mcp/patchbay/admin"
 )
 
@@ -41,7 +43,11 @@ func setOperator(v *visit) error {
 
 func resetPassword(v *visit) error {
 	link, err := admin.ResetLink.Run(v.ctx, v.client, v.person())
-	return v.made(err, shownOnce("Send this link to "+v.person().Email, "It sets a new password, once, within a day.", link.URL), accountsPage)
+	return v.made(err, passwordLink(v.person().Email, link), accountsPage)
+}
+
+func passwordLink(email string, link admin.Link) templ.Component {
+	return shownOnce("Send this link to "+email, "It sets a new password, once, within a day.", link.URL)
 }
 
 func removeAccount(v *visit) error {

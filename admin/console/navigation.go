@@ -17,52 +17,34 @@ type link struct {
 	waiting int
 }
 
-func entry(label, path, icon string, access admin.Access) link {
-	return link{label: label, path: path, icon: icon, access: access}
-}
+type menuKind int
 
-func (v *visit) orgMenu(org string) []link {
-	return []link{
-		entry("Overview", at("orgs", org), "overview", admin.OrgPeople),
-		entry("Servers", at("orgs", org, "servers"), "servers", admin.Owners),
-		entry("Workspaces", at("orgs", org, "workspaces"), "workspaces", admin.OrgPeople),
-		{label: "Approvals", path: approvalsOf(org), icon: "check", access: admin.OrgPeople, waiting: v.toDecide(org)},
-		entry("Activity", at("orgs", org, "activity"), "activity", admin.OrgPeople),
-		entry("People", at("orgs", org, "people"), "people", admin.OrgPeople),
-		entry("Configuration", at("orgs", org, "config"), "log", admin.Owners),
-		entry("Plan and usage", at("orgs", org, "plan"), "plan", admin.OrgPeople),
-	}
-}
+const (
+	orgMenu menuKind = iota + 1
+	installationMenu
+	serverTabs
+	workspaceTabs
+	grantTabs
+)
 
-func installationMenu() []link {
-	return []link{
-		entry("Organizations", "/orgs", "orgs", admin.Operators),
-		entry("Accounts", "/accounts", "person", admin.Operators),
-		entry("Single sign-on", ssoPath, "key", admin.Operators),
-		entry("Plugins", "/plugins", "plugins", admin.Anyone),
-		entry("Network", "/network", "network", admin.Operators),
-		entry("Audit log", "/audit", "log", admin.Operators),
+// links returns a menu's, for an organization and for the workspace and server that the page's path names.
+func (v *visit) links(menu menuKind, org string) (all []link) {
+	names := strings.NewReplacer("/{org}", at(org), "/{workspace}", at(v.ws.Workspace), "/{server}", at(v.r.PathValue("server")))
+	for _, route := range v.routes {
+		if route.menu != menu {
+			continue
+		}
+		if route.link.path = names.Replace(route.Pattern); route.Pattern == approvalsPath {
+			route.link.waiting, _ = v.service.Awaiting(v.ctx, v.actor, org) // the page is of use without it
+		}
+		all = append(all, route.link)
 	}
+	return all
 }
 
 // workspaceHeading tops each of a workspace's tabs.
 func (v *visit) workspaceHeading() heading {
-	tab := func(label, name string, access admin.Access) link {
-		return link{label: label, path: v.inWorkspace(name), access: access}
-	}
-	return heading{title: v.ws.Workspace, trail: []link{{label: "Workspaces", path: v.inOrg("workspaces")}}, tabs: []link{
-		{label: "Tools", path: v.inWorkspace()},
-		tab("Connect", "connect", admin.Members),
-		tab("Playground", "playground", admin.Members),
-		tab("Why", "why", admin.Admins),
-		tab("Flows", "flows", admin.Members),
-		tab("Runs", "runs", admin.Admins),
-		tab("Files", "files", admin.Members),
-		tab("Variables", "variables", admin.Admins),
-		tab("Keys", "keys", admin.Members),
-		tab("Members", "members", admin.Members),
-		tab("Settings", "settings", admin.Admins),
-	}}
+	return heading{title: v.ws.Workspace, trail: []link{{label: "Workspaces", path: v.inOrg("workspaces")}}, tabs: workspaceTabs}
 }
 
 // belowWorkspace tops a page that one of those tabs leads to.
@@ -73,12 +55,7 @@ func (v *visit) belowWorkspace(title string, through ...link) heading {
 // grantHeading tops each of a grant's tabs.
 func (v *visit) grantHeading(about string) heading {
 	h := v.belowWorkspace("Tools of " + v.grant().Server)
-	h.about, h.tabs = about, []link{
-		{label: "Allowed by owners", path: v.inGrant(ownersFilter.name()), access: admin.Owners},
-		{label: "Selected by admins", path: v.inGrant(adminsSelection.name())},
-		{label: "Rules", path: v.inGrant("rules")},
-		{label: "Pin", path: v.inGrant("pin")},
-	}
+	h.about, h.tabs = about, grantTabs
 	return h
 }
 
@@ -127,6 +104,7 @@ func iconPath(name string) string {
 		"key":        "M5 8a3 3 0 100 6 3 3 0 000-6zM7.2 8.8L13.5 2.5M11 5l2 2",
 		"person":     "M8 2.5a2.75 2.75 0 100 5.5 2.75 2.75 0 000-5.5zM3 13.5c0-4.5 10-4.5 10 0",
 		"log":        "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2",
+		"file":       "M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5",
 		"leave":      "M6.5 2.5H3v11h3.5M7 8h7M11 5l3 3-3 3",
 		"menu":       "M2.5 4h11M2.5 8h11M2.5 12h11",
 		"switch":     "M5 6l3-3 3 3M5 10l3 3 3-3",

@@ -65,7 +65,7 @@ func optionsView(v *visit, w admin.Workspace) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				templ_7745c5c3_Err = f.input(field{
-					name: "tool_mode", label: "What clients are listed", kind: "select", value: string(o.ToolMode),
+					name: "tool_mode", label: "How clients get their tools", kind: "select", value: string(o.ToolMode),
 					help: "With search, a model finds tools as it needs them, and its context stays small. With code, it can also chain calls in a script.",
 					options: []option{
 						{string(workspace.ListMode), "List: every tool"},
@@ -150,6 +150,38 @@ func optionsView(v *visit, w admin.Workspace) templ.Component {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</section>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
+			}
+			if v.may(admin.Owners) {
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<section class=\"card narrow next\"><p class=\"muted\">Removing it cuts off all its clients.</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+					if !templ_7745c5c3_IsBuffer {
+						defer func() {
+							templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+							if templ_7745c5c3_Err == nil {
+								templ_7745c5c3_Err = templ_7745c5c3_BufErr
+							}
+						}()
+					}
+					ctx = templ.InitializeContext(ctx)
+					templ_7745c5c3_Err = v.form("").input(field{name: "with_files", label: "Delete its files too", kind: "checkbox"}).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+					return nil
+				})
+				templ_7745c5c3_Err = confirm(v, v.inWorkspace("remove"), "Remove workspace", "Remove "+w.Name+" with its keys, flows and variables? This cannot be undone.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "</section>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			return nil
 		})

@@ -66,7 +66,8 @@ func (o *overview) forOwners(v *visit) error {
 		if len(o.workspaces) == 0 {
 			return v.inOrg("workspaces")
 		}
-		return v.inOrg("workspaces", o.workspaces[0].Name, tab)
+		i := slices.IndexFunc(o.workspaces, func(w admin.Workspace) bool { return len(w.Servers) > 0 })
+		return v.inOrg("workspaces", o.workspaces[max(i, 0)].Name, tab)
 	}
 	if !called || !connected {
 		o.steps = []step{

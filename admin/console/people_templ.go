@@ -742,7 +742,7 @@ func membersView(v *visit, people window[admin.Person]) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = f.input(field{name: "role", label: "Role", kind: "select", options: []option{{"member", "Member: calls tools, makes own keys"}, {"admin", "Admin: manages this workspace"}}}).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = f.input(field{name: "role", label: "Role", kind: "select", options: []option{{"member", "Member"}, {"admin", "Admin"}}, help: "A member calls tools and makes their own keys. An admin also manages this workspace."}).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -14,6 +14,9 @@ type Route struct {
 	// Public says that it needs no sign-in.
 	Public bool
 	handle handler
+	// menu is the one that has its link, if any does.
+	menu menuKind
+	link link
 }
 
 // handler answers a request, or returns what the error page is to say.
@@ -27,7 +30,7 @@ const (
 	ofGrant     = inWorkspace + "/grants/{server}"
 )
 
-// Routes lists everything that the console serves.
+// Routes lists everything that the console serves. Menus and tabs have their pages in this order.
 func Routes() []Route {
 	return []Route{
 		public(page("/assets/{name}", serveAsset)),
@@ -42,95 +45,66 @@ func Routes() []Route {
 		public(page(ssoStartPath, startSSO)),
 		public(page(admin.SSOCallbackPath, finishSSO)),
 		action(ssoLinkPath, linkSSO, accountPage),
-		page(ssoPath, ssoPage),
-		action(ssoPath, setSSO, ssoPage),
-		action(ssoPath+"/remove", removeSSO, ssoPage),
-		action(ssoPath+"/map", mapGroup, ssoPage),
-		action(ssoPath+"/unmap", unmapGroup, ssoPage),
 
 		page("/{$}", homePage),
-		page(inOrg, overviewPage),
-		page(inOrg+"/activity", activityPage),
-		page(inOrg+"/plan", planPage),
-		action(inOrg+"/plan", setPlan, planPage),
-		page(inOrg+"/config", configPage),
-		page(inOrg+"/config/download", downloadConfig),
-		action(inOrg+"/config", previewConfig, configPage),
-		action(inOrg+"/config/apply", applyConfig, configPage),
-
-		page(approvalsPath, approvalsPage),
-		page(ofRequest, requestPage),
-		action(ofRequest, decide, requestPage),
-
-		page(ofConnection, connectionPage),
-		action(ofConnection, setConnection, connectionPage),
-		action(ofConnection+"/sign-in", beginConnection, connectionPage),
-		action(ofConnection+"/remove", disconnect, connectionPage),
-
-		page(inOrg+"/people", peoplePage),
-		action(inOrg+"/people/role", setRole, peoplePage),
-		action(inOrg+"/people/remove", removeMember, peoplePage),
-		action(inOrg+"/invitations", invite, peoplePage),
-		action(inOrg+"/invitations/revoke", revokeInvitation, peoplePage),
+		page(inOrg, overviewPage).inMenu(orgMenu, "Overview", "overview", admin.OrgPeople),
 
 		page(inOrg+"/catalog", catalogPage),
 		page(inOrg+"/catalog/{type}", newServerPage),
 		action(inOrg+"/catalog/{type}", addServer, newServerPage),
-		page(inOrg+"/servers", serversPage),
-		page(ofServer, serverPage),
-		page(ofServer+"/changes", serverChangesPage),
-		page(ofServer+"/settings", serverSettingsPage),
+		page(inOrg+"/servers", serversPage).inMenu(orgMenu, "Servers", "servers", admin.Owners),
+		page(ofServer, serverPage).inTabs(serverTabs, "Status", admin.Owners),
+		page(ofServer+"/changes", serverChangesPage).inTabs(serverTabs, "Changes", admin.Owners),
+		page(ofServer+"/settings", serverSettingsPage).inTabs(serverTabs, "Settings", admin.Owners),
 		action(ofServer+"/settings", editServer, serverSettingsPage),
 		action(ofServer+"/remove", removeServer, serverSettingsPage),
 		action(ofServer+"/test", testServer, serverPage),
 		action(ofServer+"/connect", connectServer, serverPage),
 		page(serverCallback, serverConnected),
 
-		page(inOrg+"/workspaces", workspacesPage),
+		page(inOrg+"/workspaces", workspacesPage).inMenu(orgMenu, "Workspaces", "workspaces", admin.OrgPeople),
 		action(inOrg+"/workspaces", createWorkspace, workspacesPage),
-		page(inWorkspace, workspacePage),
-		action(inWorkspace+"/remove", removeWorkspace, workspacePage),
+		page(approvalsPath, approvalsPage).inMenu(orgMenu, "Approvals", "check", admin.OrgPeople),
+		page(ofRequest, requestPage),
+		action(ofRequest, decide, requestPage),
+		page(inOrg+"/activity", activityPage).inMenu(orgMenu, "Activity", "activity", admin.OrgPeople),
+		page(inOrg+"/people", peoplePage).inMenu(orgMenu, "People", "people", admin.OrgPeople),
+		action(inOrg+"/people/role", setRole, peoplePage),
+		action(inOrg+"/people/remove", removeMember, peoplePage),
+		action(inOrg+"/invitations", invite, peoplePage),
+		action(inOrg+"/invitations/revoke", revokeInvitation, peoplePage),
+		page(inOrg+"/config", configPage).inMenu(orgMenu, "Configuration", "file", admin.Owners),
+		page(inOrg+"/config/download", downloadConfig),
+		action(inOrg+"/config", previewConfig, configPage),
+		action(inOrg+"/config/apply", applyConfig, configPage),
+		page(inOrg+"/plan", planPage).inMenu(orgMenu, "Plan and usage", "plan", admin.OrgPeople),
+		action(inOrg+"/plan", setPlan, planPage),
+
+		page(inWorkspace, workspacePage).inTabs(workspaceTabs, "Tools", admin.Members),
 		action(ofGrant+"/enable", enable, workspacePage),
 		action(ofGrant+"/disable", disable, workspacePage),
-		page(ofGrant+"/filter", ownersFilter.page),
+		page(ofGrant+"/filter", ownersFilter.page).inTabs(grantTabs, "Allowed by owners", admin.Owners),
 		action(ofGrant+"/filter", ownersFilter.saveTicks, ownersFilter.page),
 		action(ofGrant+"/filter/patterns", ownersFilter.savePatterns, ownersFilter.page),
-		page(ofGrant+"/selection", adminsSelection.page),
+		page(ofGrant+"/selection", adminsSelection.page).inTabs(grantTabs, "Selected by admins", admin.Members),
 		action(ofGrant+"/selection", adminsSelection.saveTicks, adminsSelection.page),
 		action(ofGrant+"/selection/patterns", adminsSelection.savePatterns, adminsSelection.page),
-		page(ofGrant+"/rules", rulesPage),
+		page(ofGrant+"/rules", rulesPage).inTabs(grantTabs, "Rules", admin.Members),
 		action(ofGrant+"/rules", setRule, rulesPage),
 		action(ofGrant+"/rules/remove", removeRule, rulesPage),
-		page(ofGrant+"/pin", pinPage),
+		page(ofGrant+"/pin", pinPage).inTabs(grantTabs, "Pin", admin.Members),
 		action(ofGrant+"/pin", pin, pinPage),
 		action(ofGrant+"/pin/remove", unpin, pinPage),
 		action(ofGrant+"/pin/accept", accept, pinPage),
 
-		page(inWorkspace+"/settings", optionsPage),
-		action(inWorkspace+"/settings", setOptions, optionsPage),
-		page(inWorkspace+"/why", whyPage),
-		action(inWorkspace+"/why", explain, whyPage),
-		page(inWorkspace+"/connect", connectPage),
+		page(inWorkspace+"/connect", connectPage).inTabs(workspaceTabs, "Connect", admin.Members),
 		action(inWorkspace+"/connect", connectClient, connectPage),
-		page(inWorkspace+"/playground", playgroundPage),
+		page(inWorkspace+"/playground", playgroundPage).inTabs(workspaceTabs, "Playground", admin.Members),
 		action(inWorkspace+"/playground", callTool, playgroundPage),
-		page(inWorkspace+"/keys", keysPage),
-		action(inWorkspace+"/keys", createKey, keysPage),
-		action(inWorkspace+"/keys/revoke", revokeKey, keysPage),
-		page(inWorkspace+"/members", membersPage),
-		action(inWorkspace+"/members", addMember, membersPage),
-		action(inWorkspace+"/members/role", setSeat, membersPage),
-		action(inWorkspace+"/members/remove", removeSeat, membersPage),
-		page(inWorkspace+"/variables", variablesPage),
-		action(inWorkspace+"/variables", setVariable, variablesPage),
-		action(inWorkspace+"/variables/remove", removeVariable, variablesPage),
-		page(inWorkspace+"/files", filesPage),
-		upload(inWorkspace+"/files", uploadFiles, filesPage),
-		page(inWorkspace+"/files/download", downloadFile),
-		action(inWorkspace+"/files/link", linkFile, filesPage),
-		action(inWorkspace+"/files/delete", deleteFile, filesPage),
+		page(inWorkspace+"/why", whyPage).inTabs(workspaceTabs, "Why", admin.Admins),
+		action(inWorkspace+"/why", explain, whyPage),
 
-		page(inWorkspace+"/flows", flowsPage),
+		page(inWorkspace+"/flows", flowsPage).inTabs(workspaceTabs, "Flows", admin.Members),
 		page(inWorkspace+"/flows/{flow}", editorPage),
 		action(inWorkspace+"/flows/{flow}/remove", removeFlow, flowsPage),
 		page(inWorkspace+"/editor", editorPage),
@@ -138,34 +112,64 @@ func Routes() []Route {
 		action(inWorkspace+"/editor/tools", chooseFlowTools, editorPage),
 		action(inWorkspace+"/editor/try", tryFlow, editorPage),
 		action(inWorkspace+"/editor/deploy", deployFlow, editorPage),
-		page(inWorkspace+"/runs", runsPage),
+		page(inWorkspace+"/runs", runsPage).inTabs(workspaceTabs, "Runs", admin.Admins),
 		page(inWorkspace+"/runs/{run}", runPage),
+
+		page(inWorkspace+"/files", filesPage).inTabs(workspaceTabs, "Files", admin.Members),
+		upload(inWorkspace+"/files", uploadFiles, filesPage),
+		page(inWorkspace+"/files/download", downloadFile),
+		action(inWorkspace+"/files/link", linkFile, filesPage),
+		action(inWorkspace+"/files/delete", deleteFile, filesPage),
+		page(inWorkspace+"/variables", variablesPage).inTabs(workspaceTabs, "Variables", admin.Admins),
+		action(inWorkspace+"/variables", setVariable, variablesPage),
+		action(inWorkspace+"/variables/remove", removeVariable, variablesPage),
+		page(inWorkspace+"/keys", keysPage).inTabs(workspaceTabs, "Keys", admin.Members),
+		action(inWorkspace+"/keys", createKey, keysPage),
+		action(inWorkspace+"/keys/revoke", revokeKey, keysPage),
+		page(inWorkspace+"/members", membersPage).inTabs(workspaceTabs, "Members", admin.Members),
+		action(inWorkspace+"/members", addMember, membersPage),
+		action(inWorkspace+"/members/role", setSeat, membersPage),
+		action(inWorkspace+"/members/remove", removeSeat, membersPage),
+		page(inWorkspace+"/settings", optionsPage).inTabs(workspaceTabs, "Settings", admin.Admins),
+		action(inWorkspace+"/settings", setOptions, optionsPage),
+		action(inWorkspace+"/remove", removeWorkspace, optionsPage),
 
 		page("/account", accountPage),
 		action("/account", editAccount, accountPage),
 		action("/account/password", changePassword, accountPage),
 		action("/account/tokens", createToken, accountPage),
 		action("/account/tokens/revoke", revokeToken, accountPage),
+		page(ofConnection, connectionPage),
+		action(ofConnection, setConnection, connectionPage),
+		action(ofConnection+"/sign-in", beginConnection, connectionPage),
+		action(ofConnection+"/remove", disconnect, connectionPage),
 
-		page("/orgs", orgsPage),
+		page("/orgs", orgsPage).inMenu(installationMenu, "Organizations", "orgs", admin.Operators),
 		action("/orgs", createOrg, orgsPage),
 		action(inOrg+"/remove", removeOrg, orgsPage),
-		page("/accounts", accountsPage),
+		page("/accounts", accountsPage).inMenu(installationMenu, "Accounts", "person", admin.Operators),
 		action("/accounts/operator", setOperator, accountsPage),
 		action("/accounts/reset", resetPassword, accountsPage),
 		action("/accounts/remove", removeAccount, accountsPage),
-		page("/plugins", pluginsPage),
+
+		page(ssoPath, ssoPage).inMenu(installationMenu, "Single sign-on", "key", admin.Operators),
+		action(ssoPath, setSSO, ssoPage),
+		action(ssoPath+"/remove", removeSSO, ssoPage),
+		action(ssoPath+"/map", mapGroup, ssoPage),
+		action(ssoPath+"/unmap", unmapGroup, ssoPage),
+
+		page("/plugins", pluginsPage).inMenu(installationMenu, "Plugins", "plugins", admin.Anyone),
 		upload("/plugins/upload", stagePlugin, pluginsPage),
 		action("/plugins/fetch", fetchPlugin, pluginsPage),
 		action("/plugins/install", installPlugin, pluginsPage),
 		action("/plugins/discard", discardPlugin, pluginsPage),
 		action("/plugins/remove", removePlugin, pluginsPage),
-		page("/network", networkPage),
+		page("/network", networkPage).inMenu(installationMenu, "Network", "network", admin.Operators),
 		action("/network/addresses", allowAddress, networkPage),
 		action("/network/addresses/remove", removeAddress, networkPage),
 		action("/network/cas", addCAs, networkPage),
 		action("/network/cas/remove", removeCA, networkPage),
-		page("/audit", installationAuditPage),
+		page("/audit", installationAuditPage).inMenu(installationMenu, "Audit log", "log", admin.Operators),
 	}
 }
 
@@ -200,4 +204,13 @@ func upload(pattern string, do, show handler) Route {
 func public(r Route) Route {
 	r.Public = true
 	return r
+}
+
+func (r Route) inMenu(menu menuKind, label, icon string, access admin.Access) Route {
+	r.menu, r.link = menu, link{label: label, icon: icon, access: access}
+	return r
+}
+
+func (r Route) inTabs(tabs menuKind, label string, access admin.Access) Route {
+	return r.inMenu(tabs, label, "", access)
 }

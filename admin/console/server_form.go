@@ -60,10 +60,22 @@ func (v *visit) storedServerForm() (serverForm, error) {
 	return s, err
 }
 
+// advanced says that a setting only replaces the service's usual address.
+func (p property) advanced() bool { return !p.required && strings.HasSuffix(p.name, "_url") }
+
+// showsAdvanced opens that part of the form if it has the fault or an address, or is all that there is to edit.
+func (s serverForm) showsAdvanced(f *form) bool {
+	return s.Name != "" && len(s.settings) == 0 && !s.takesCredential() ||
+		slices.ContainsFunc([]string{"headers", "allow", "allow_read", "memory", "rate", "idle_timeout", "start_timeout", "call_timeout"}, f.faulty) ||
+		slices.ContainsFunc(s.settings, func(p property) bool {
+			return p.advanced() && (f.faulty(settingPrefix+p.name) || f.value(s.setting(p)) != "")
+		})
+}
+
 func (s serverForm) setting(p property) field {
 	in := p.field(settingPrefix)
 	if in.label, in.value = words(p.name), s.Settings[p.name]; s.Name != "" && p.secret {
-		in.required, in.placeholder = false, when(slices.Contains(s.Secrets, p.name), "Saved. Leave this empty to keep it.")
+		in.required, in.placeholder = false, when(slices.Contains(s.Secrets, p.name), keptSecret)
 	}
 	return in
 }

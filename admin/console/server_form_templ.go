@@ -822,19 +822,9 @@ func (s serverForm) connection(f *form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for i, p := range s.settings {
-			in := s.setting(p)
-			in.focus, in.required = adding && i == 0 && p.required, in.required && !own
-			// What an earlier question was answered with has to outlast the next.
-			if name, value, _ := strings.Cut(f.typed.Get("confirm"), "="); name == p.name {
-				f.typed.Set(in.name, value)
-			}
-			if !own || !p.secret && !slices.Contains(s.PersonalNames, p.name) {
-				templ_7745c5c3_Err = f.input(in).Render(ctx, templ_7745c5c3_Buffer)
-				if templ_7745c5c3_Err != nil {
-					return templ_7745c5c3_Err
-				}
-			}
+		templ_7745c5c3_Err = s.settingFields(f, false).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
 		}
 		if s.kind == byURL {
 			templ_7745c5c3_Err = f.input(field{name: "url", label: "URL", kind: "url", required: adding, placeholder: cmp.Or(s.URL, "https://example.com/mcp"), help: when(!adding, "Leave this empty to keep it.")}).Render(ctx, templ_7745c5c3_Buffer)
@@ -849,7 +839,7 @@ func (s serverForm) connection(f *form) templ.Component {
 			var templ_7745c5c3_Var37 string
 			templ_7745c5c3_Var37, templ_7745c5c3_Err = templ.JoinStringErrs(s.preset.URL)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_form.templ`, Line: 174, Col: 32}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_form.templ`, Line: 162, Col: 32}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var37))
 			if templ_7745c5c3_Err != nil {
@@ -898,6 +888,42 @@ func (s serverForm) connection(f *form) templ.Component {
 	})
 }
 
+func (s serverForm) settingFields(f *form, advanced bool) templ.Component {
+	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
+			return templ_7745c5c3_CtxErr
+		}
+		templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+		if !templ_7745c5c3_IsBuffer {
+			defer func() {
+				templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err == nil {
+					templ_7745c5c3_Err = templ_7745c5c3_BufErr
+				}
+			}()
+		}
+		ctx = templ.InitializeContext(ctx)
+		ctx = templ.ClearChildren(ctx)
+		adding, own := s.Name == "", s.personal(f.v)
+		for i, p := range s.settings {
+			in := s.setting(p)
+			in.focus, in.required = adding && i == 0 && p.required, in.required && !own
+			// What an earlier question was answered with has to outlast the next.
+			if name, value, _ := strings.Cut(f.typed.Get("confirm"), "="); name == p.name {
+				f.typed.Set(in.name, value)
+			}
+			if p.advanced() == advanced && (!own || !p.secret && !slices.Contains(s.PersonalNames, p.name)) {
+				templ_7745c5c3_Err = f.input(in).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+		}
+		return nil
+	})
+}
+
 func (s serverForm) oauthClient(f *form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -931,12 +957,12 @@ func (s serverForm) oauthClient(f *form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		var templ_7745c5c3_Var39 string
-		templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(f.v.service.URL() + serverCallback)
+		var templ_7745c5c3_Var40 string
+		templ_7745c5c3_Var40, templ_7745c5c3_Err = templ.JoinStringErrs(f.v.service.URL() + serverCallback)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_form.templ`, Line: 196, Col: 68}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `server_form.templ`, Line: 201, Col: 68}
 		}
-		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var39))
+		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var40))
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -969,13 +995,17 @@ func (s serverForm) advanced(f *form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if f.problem != nil && slices.Contains([]string{"headers", "allow", "allow_read", "memory", "rate", "idle_timeout", "start_timeout", "call_timeout"}, f.problem.Field) {
+		if s.showsAdvanced(f) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 54, " open")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 55, "><summary>Advanced</summary><div class=\"form\">")
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = s.settingFields(f, true).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

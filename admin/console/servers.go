@@ -22,14 +22,7 @@ func (v *visit) server() admin.OfServer {
 }
 
 func (v *visit) serverHeading(s admin.Server) heading {
-	return heading{
-		title: s.Name, trail: []link{{label: "Servers", path: v.inOrg("servers")}}, actions: serverActions(v, s),
-		tabs: []link{
-			{label: "Status", path: v.inOrg("servers", s.Name)},
-			{label: "Changes", path: v.inOrg("servers", s.Name, "changes")},
-			{label: "Settings", path: v.inOrg("servers", s.Name, "settings")},
-		},
-	}
+	return heading{title: s.Name, trail: []link{{label: "Servers", path: v.inOrg("servers")}}, actions: serverActions(v, s), tabs: serverTabs}
 }
 
 func serversPage(v *visit) error {

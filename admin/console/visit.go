@@ -30,6 +30,7 @@ type visit struct {
 	r       *http.Request
 	ctx     context.Context
 	service *admin.Service
+	routes  []Route
 	actor   admin.Actor
 	// client runs operations with the actor's rights.
 	client *admin.Client
@@ -73,6 +74,11 @@ func at(names ...string) string {
 		path.WriteString("/" + url.PathEscape(name))
 	}
 	return path.String()
+}
+
+// escapeComponent is for a query that a script may read, which would keep a +.
+func escapeComponent(text string) string {
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
 
 func (v *visit) inOrg(names ...string) string { return at("orgs", v.org.Org) + at(names...) }

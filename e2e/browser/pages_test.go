@@ -3,8 +3,12 @@
 package browser
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,29 +16,41 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/patchbay-mcp/patchbay/admin/console"
+	"github.com/patchbay-mcp/patchbay/admin"
+	"github.com/patchbay-mcp/patchbay/admin/console/consoletest"
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
-// visitAll opens each page that the names lead to.
-func (b *tab) visitAll(suffix string, names *strings.Replacer) {
-	for _, route := range console.Routes() {
-		path := names.Replace(route.Pattern)
-		if route.Method != http.MethodGet || route.Public || strings.Contains(path, "{") || strings.HasSuffix(path, "/download") || strings.HasSuffix(path, "/callback") || strings.HasPrefix(path, "/oauth/") ||
-			strings.HasPrefix(path, "/connect/") { // TestTheControls has a server to connect
-			continue
+// visitAll opens each page that the names lead to: the public ones as a stranger.
+func (b *tab) visitAll(stranger *tab, suffix string, names consoletest.Names) {
+	for _, page := range consoletest.Pages(b.t, b.url, names) {
+		if strings.HasSuffix(page.Pattern, "/download") || strings.HasPrefix(page.Pattern, "/assets/") || page.Path == "/" {
+			continue // a file, or a redirect to the overview
 		}
-		response, err := chromedp.Run(b.ctx, chromedp.NavigateResponse(b.url+path))
+		visitor := map[bool]*tab{false: b, true: stranger}[page.Public]
+		response, err := chromedp.Run(visitor.ctx, chromedp.NavigateResponse(b.url+page.Path))
 		require.NoError(b.t, err)
-		assert.EqualValues(b.t, http.StatusOK, response.Status, path)
-		b.look(strings.Trim(strings.NewReplacer("/orgs/{org}", "org", "/workspaces/{workspace}", "-ws", "/", "-", "{", "", "}", "").Replace(route.Pattern), "-") + suffix)
+		assert.EqualValues(b.t, page.Status, response.Status, page.Path)
+		visitor.look(strings.Trim(strings.NewReplacer("/orgs/{org}", "org", "/workspaces/{workspace}", "-ws", "/", "-", "{", "", "}", "").Replace(page.Pattern), "-") + suffix)
 	}
 }
 
 func TestEveryPageEmptyAndFull(t *testing.T) {
-	p, b := setUp(t)
+	p, b := setUp(t, "--approval-wait", "1ms")
+	stranger := newTab(t, b.url)
 	p.Run("org", "create", "empty")
 	p.Run("workspace", "create", "bare", "--org", "empty")
-	b.visitAll("-empty", strings.NewReplacer("{org}", "empty", "{workspace}", "bare"))
+	b.visitAll(stranger, "-empty", consoletest.Names{
+		"org": "empty", "workspace": "bare", "server": "", "personal": "", "type": "", "flow": "", "run": "", "file": "", "id": "", "token": "",
+	})
+	b.open("/nowhere")
+	b.look("not-found")
+	stranger.open("/join/spent")
+	stranger.look("link-spent")
+	stranger.open(regexp.MustCompile(`/join/\S+`).FindString(p.Run("person", "reset", "ada@example.com")))
+	stranger.look("new-password")
+	b.open(strings.Replace(consoletest.Consent(t, b.url), "S256", "plain", 1))
+	b.look("client-refused")
 
 	for _, name := range []string{"support-agents", "data-science", "on-call"} {
 		p.Run("workspace", "create", name)
@@ -72,6 +88,7 @@ func TestEveryPageEmptyAndFull(t *testing.T) {
 	b.press("People")
 	b.fill("email", "grace@example.com", "workspace", "on-call")
 	b.press("Create invitation")
+	invitation := path.Base(b.text(".once pre"))
 	b.press("Ada Lovelace")
 	b.fill("name", "Laptop")
 	b.press("Create token")
@@ -83,9 +100,58 @@ func TestEveryPageEmptyAndFull(t *testing.T) {
 	b.await(`document.querySelector("#runs tbody a")`)
 	b.press("digest")
 	assert.Contains(t, b.text(".waterfall"), "listing")
-	b.look("run")
-	b.visitAll("-full", strings.NewReplacer("{org}", "default", "{workspace}", "default", "{server}", "files", "{flow}", "digest", "{type}", "google-workspace"))
+	run := path.Base(eval[string](b, `location.pathname`))
+
+	b.press("Configuration")
+	b.fill("yaml", "servers:\n  own: {type: slak}\n  crm: {url: 'http://127.0.0.1:1/mcp', bearer: {env: CRM_TOKEN}}")
+	b.press("Show changes")
+	b.look("config-faulty")
+	b.fill("yaml", heldWrites)
+	b.press("Show changes")
+	b.look("config-preview")
+	b.press("Apply")
+	assert.Contains(t, b.text(".once"), "alan@example.com")
+	b.look("config-applied")
+	harness.Connect(t, b.url+"/mcp", p.Run("key", "create"), harness.Modern).Call("files__write_file", `{"name":"plan.md","content":"# Plan"}`)
+
+	p.Run("person", "set", "alan@example.com", "admin", "-w", "default")
+
+	b.visitAll(stranger, "-full", consoletest.Names{
+		"org": "default", "workspace": "default", "server": "files", "personal": "own", "type": "google-workspace", "flow": "digest", "run": run,
+		"file": "", "id": harness.JSON[[]admin.Request](p, "approval", "list")[0].ID, "token": invitation,
+	})
 }
+
+func TestSingleSignOnIsSetUpAndOffered(t *testing.T) {
+	_, b := setUp(t)
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/auth","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys"}`, "http://"+r.Host)
+	}))
+	t.Cleanup(provider.Close)
+	b.press("Single sign-on")
+	b.fill("issuer", provider.URL, "client_id", "patchbay", "client_secret", "sealed", "label", "Example ID")
+	b.press("Test and save")
+	b.fill("group", "engineering", "workspace", "default")
+	b.press("Add mapping")
+	assert.Contains(t, b.text("tbody"), "engineering")
+	b.look("sso-set-up")
+	b.press("Sign out")
+	assert.Contains(t, b.text("main"), "Continue with Example ID")
+	b.look("sign-in-with-sso")
+}
+
+const heldWrites = `servers:
+  own: {type: slack, personal: true}
+workspaces:
+  default:
+    grants:
+      own:
+      files:
+        pinned: true
+        rules:
+          - {name: second-pair, tools: [write_file], approvers: [ada@example.com, alan@example.com]}
+`
 
 const digest = `node call @patchbay/mcp-trigger {
     tool_name = "digest"

@@ -78,10 +78,11 @@ func (b *tab) takeFaults() (faults []string) {
 }
 
 // setUp starts a gateway, and makes its operator's account at the link that is printed for that.
-func setUp(t *testing.T) (*harness.Installation, *tab) {
+func setUp(t *testing.T, flags ...string) (*harness.Installation, *tab) {
+	t.Parallel()
 	p := harness.Install(t)
 	p.Env = append(p.Env, "PATCHBAY_STARTER_SERVERS=on")
-	b := newTab(t, p.Serve().URL)
+	b := newTab(t, p.Serve(flags...).URL)
 	b.open(regexp.MustCompile(`/join/\S+`).FindString(p.Run("person", "setup")))
 	b.look("set-up")
 	b.fill("email", "ada@example.com", "name", "Ada Lovelace", "password", password)
@@ -184,6 +185,7 @@ func (b *tab) look(name string) {
 			eval[bool](b, `scrollTo(0, 0), true`)
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			require.NoError(b.t, err)
+			require.NoError(b.t, os.MkdirAll(folder, 0o755))
 			require.NoError(b.t, os.WriteFile(filepath.Join(folder, name+"."+view.name+".png"), picture, 0o644))
 		}
 	}

@@ -3,12 +3,15 @@
 package browser
 
 import (
+	"encoding/base64"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -93,13 +96,16 @@ func walk(t *testing.T, scripted bool) {
 	look("invited")
 	member := newTab(t, b.url)
 	member.open(b.text(".once pre"))
+	member.look("invitation")
 	member.fill("name", "Grace Hopper", "password", password)
 	member.press("Accept invitation")
 	assert.NotContains(t, member.text(".sidebar"), "Servers")
 	member.press("default")
 	assert.Contains(t, member.text("main"), "slack")
+	member.look("workspace-of-a-member")
 	member.open("/orgs/default/servers")
 	assert.Equal(t, "Not allowed", member.text("h1"))
+	member.look("not-allowed")
 
 	b.press("Plan and usage")
 	b.fill("workspaces", "1", "servers", "10", "storage", "lots")
@@ -140,6 +146,33 @@ func walk(t *testing.T, scripted bool) {
 	p.Run("person", "remove", "grace@example.com")
 	member.open("/orgs/default/workspaces")
 	assert.Equal(t, "Sign in", member.text("h1"))
+}
+
+// With set-up's button and the editor's, that makes seven clicks.
+func TestTheShortestWayToSlack(t *testing.T) {
+	slack := slacktest.Start(t)
+	_, b := setUp(t)
+	b.press("Browse the catalog")
+	b.press("Slack")
+	create, err := url.Parse(eval[string](b, `document.querySelector(".guide .button").href`))
+	require.NoError(t, err)
+	assert.Equal(t, b.text(".guide pre"), create.Query().Get("manifest_yaml"))
+	assert.Equal(t, "settings.token", eval[string](b, `document.activeElement.name`))
+	b.fill("settings.token", slacktest.BotToken, "settings.base_url", slack.BaseURL())
+	b.press("Test and save")
+	b.look("server-added")
+	b.press("Connect your client")
+	b.press("Create key")
+
+	install, err := url.Parse(eval[string](b, `document.querySelector("[href^=cursor]").href`))
+	require.NoError(t, err)
+	var entry struct {
+		URL     string            `json:"url"`
+		Headers map[string]string `json:"headers"`
+	}
+	require.NoError(t, json.UnmarshalRead(base64.NewDecoder(base64.StdEncoding, strings.NewReader(install.Query().Get("config"))), &entry))
+	client := harness.Connect(t, entry.URL, strings.TrimPrefix(entry.Headers["Authorization"], "Bearer "), harness.Modern)
+	assert.Contains(t, client.Call("slack__list_channels", "{}").Text(), "general")
 }
 
 func TestSigningInLeadsBackButNeverAway(t *testing.T) {

@@ -11,7 +11,7 @@ func TestAFileIsPreviewedAndThenApplied(t *testing.T) {
 	r := start(t)
 	const page, file = inOrg + "/config", "workspaces:\r\n  team:\r\n    variables:\r\n      KEY: {env: KEY}\r\n"
 	r.join("member").get(http.StatusForbidden, page)
-	assert.Contains(t, r.owner.get(http.StatusOK, page+"?current"), "default: {}")
+	assert.Contains(t, r.owner.get(http.StatusOK, page), "default: {}")
 
 	refused := r.owner.post(http.StatusUnprocessableEntity, page, "yaml", file)
 	assert.Contains(t, refused, "Line 4: The variable KEY is not set")
