@@ -126,6 +126,11 @@ func TestSingleSignOnIsSetUpAndOffered(t *testing.T) {
 	_, b := setUp(t)
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
+		if r.URL.Path == "/token" { // what a provider says to a good client with a made-up code
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error":"invalid_grant"}`)
+			return
+		}
 		fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/auth","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys"}`, "http://"+r.Host)
 	}))
 	t.Cleanup(provider.Close)
