@@ -91,7 +91,7 @@ func ConnectWith(t testing.TB, url, key, revision, capabilities string) *Client 
 		hello := c.Send(t.Context(), "initialize", fmt.Sprintf(`{"protocolVersion":%q,"capabilities":%s,"clientInfo":{"name":"test","version":"1"}}`, revision, capabilities))
 		require.Nil(t, hello.Last().Error)
 		c.Header.Set("Mcp-Session-Id", hello.Header.Get("Mcp-Session-Id"))
-		c.Post(t.Context(), `{"jsonrpc":"2.0","method":"notifications/initialized"}`, nil)
+		c.Post(t.Context(), `{"jsonrpc":"2.0","method":"notifications/initialized"}`, nil).Last()
 	}
 	c.Header.Set("Mcp-Protocol-Version", revision)
 	return c
