@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build run dist packages test race interop browser services postgres faults soak fuzz lint cross bench
+.PHONY: build run dist packages test race interop browser services postgres faults soak fuzz lint cross bench bench-wide
 
 build: ## Write bin/patchbay.
 	go build -ldflags="-s -w" -o bin/patchbay ./cmd/patchbay
@@ -65,3 +65,8 @@ cross: ## Check that everything compiles for the other systems.
 bench: build ## Compare calls through the gateway with direct ones; see docs/performance.md.
 	go build -o bin/ ./bench/...
 	bin/bench $(BENCHFLAGS)
+
+WIDE ?= .
+bench-wide: build ## Time every feature at two sizes. WIDE=GROUP/SCALE/ROW narrows it. Needs Debian's postgresql.
+	go build -o bin/ ./bench/echo ./e2e/wide/mirror
+	$(WITH_POSTGRES) $(if $(WITH_POSTGRES),-o fsync=on) go test ./e2e/wide -run '^$$' -bench 'Wide/$(WIDE)' -benchtime 100ms -programs $(CURDIR)/bin
