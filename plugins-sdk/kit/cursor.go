@@ -29,3 +29,19 @@ func Position[T any](cursor string) (position T, err error) {
 	}
 	return position, nil
 }
+
+// Collect reads a list from its zero cursor until the next one is zero again.
+// It stops after maxPages, and then reports that there is more.
+func Collect[T any, C comparable](maxPages int, page func(cursor C) (items []T, next C, err error)) (all []T, more bool, err error) {
+	var cursor, end C
+	for range maxPages {
+		items, next, err := page(cursor)
+		if err != nil {
+			return nil, false, err
+		}
+		if all, cursor = append(all, items...), next; next == end {
+			return all, false, nil
+		}
+	}
+	return all, true, nil
+}

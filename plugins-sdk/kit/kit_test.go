@@ -13,8 +13,16 @@ import (
 func TestCutsSaySo(t *testing.T) {
 	assert.Equal(t, "né😀", kit.Clip("né😀", 3))
 	assert.Equal(t, "né… [cut: 2 more characters]", kit.Clip("né😀x", 2))
-	assert.Equal(t, "né😀", kit.Tail("né😀", 3))
-	assert.Equal(t, "[cut: 2 earlier characters] …😀x", kit.Tail("né😀x", 2))
+}
+
+func TestCollectSaysWhenItStopsEarly(t *testing.T) {
+	threePages := func(at int) ([]int, int, error) { return []int{at}, (at + 1) % 3, nil }
+	for limit, want := range map[int][]int{2: {0, 1}, 3: {0, 1, 2}, 4: {0, 1, 2}} {
+		all, more, err := kit.Collect(limit, threePages)
+		require.NoError(t, err)
+		assert.Equal(t, want, all)
+		assert.Equal(t, limit == 2, more)
+	}
 }
 
 func TestCursors(t *testing.T) {

@@ -4,6 +4,10 @@ package kit
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -19,17 +23,13 @@ func Clip(text string, limit int) string {
 	return text
 }
 
-// Tail keeps the last limit characters of text, and says so if that cuts any.
-func Tail(text string, limit int) string {
-	start := len(text)
-	for range limit {
-		_, size := utf8.DecodeLastRuneInString(text[:start])
-		if start -= size; start == 0 {
-			break
-		}
-	}
-	if start == 0 {
-		return text
-	}
-	return fmt.Sprintf("[cut: %d earlier characters] …%s", utf8.RuneCountInString(text[:start]), text[start:])
+// Mentions reports whether any of the texts holds part, in any letter case.
+func Mentions(part string, texts ...string) bool {
+	part = strings.ToLower(part)
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), part) })
+}
+
+// Regexp compiles a pattern on first use, so that a package variable costs no process time at its start.
+func Regexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -1,6 +1,18 @@
 package kit
 
-import "github.com/go-json-experiment/json/jsontext"
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+)
+
+// Result is [sdk.JSON] of a value, unless getting that value failed.
+func Result[T any](value T, err error) (sdk.Result, error) {
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	return sdk.JSON(value)
+}
 
 // Each returns what convert makes of each item, such as its compact form. The list is never nil.
 func Each[From, To any](items []From, convert func(From) To) []To {

@@ -43,7 +43,7 @@ func (c *connector) editFile(ctx context.Context, in editInput) (string, error) 
 		name := c.show(p.path)
 		diff := udiff.Unified(name, name, text.WithLF(before), text.WithLF(after))
 		if len(diff) > maxDiff {
-			diff = reply.Clip(diff, maxDiff) + "\n[The rest of the diff is cut.]\n"
+			diff = reply.Prefix(diff, maxDiff) + "\n[The rest of the diff is cut.]\n"
 		}
 		if in.DryRun {
 			return diff + "[Dry run: nothing was changed.]", nil

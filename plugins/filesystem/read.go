@@ -103,7 +103,7 @@ func firstLines(r io.Reader, in readInput) (e excerpt, err error) {
 				break
 			}
 			e.note("Line %d is longer than maxBytes and was cut. Raise maxBytes, or go on with startLine %d.", in.StartLine, in.StartLine+1)
-			end = len(reply.Clip(line, in.MaxBytes))
+			end = len(reply.Prefix(line, in.MaxBytes))
 			break
 		}
 		taken, end = taken+1, end+len(line)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
@@ -111,13 +110,6 @@ type issueDetail struct {
 	issue
 	Body     string        `json:"body"`
 	Comments list[comment] `json:"comments"`
-}
-
-type comment struct {
-	ID      int64  `json:"id"`
-	Author  string `json:"author"`
-	Created string `json:"created"`
-	Body    string `json:"body"`
 }
 
 func (r repo) getIssue(ctx context.Context, in itemPage) (issueDetail, error) {
@@ -238,27 +230,4 @@ func (r repo) milestone(ctx context.Context, name string) (*int, error) {
 		return r.client.Issues.ListMilestones(ctx, r.owner, r.name, &gh.MilestoneListOptions{State: "all", ListOptions: at})
 	})
 	return new(found.GetNumber()), err
-}
-
-type newComment struct {
-	itemRef
-	Body    string `json:"body" doc:"Markdown."`
-	ReplyTo int64  `json:"reply_to,omitzero" doc:"The id of the review comment that starts a thread."`
-}
-
-type posted struct {
-	ID    int64  `json:"id"`
-	State string `json:"state,omitzero"`
-	URL   string `json:"url"`
-}
-
-func (r repo) addComment(ctx context.Context, in newComment) (posted, error) {
-	body := gh.IssueCommentRequest{Body: in.Body}
-	if in.ReplyTo == 0 {
-		made, _, err := r.client.Issues.CreateComment(ctx, r.owner, r.name, r.number, body)
-		return posted{ID: made.GetID(), URL: made.GetHTMLURL()}, err
-	}
-	// The library has no method for this endpoint.
-	made, err := rest.Call[*gh.PullRequestComment](ctx, r.api, rest.Request{Path: fmt.Sprintf("%s/pulls/%d/comments/%d/replies", r.path(), r.number, in.ReplyTo), JSON: body})
-	return posted{ID: made.GetID(), URL: made.GetHTMLURL()}, err
 }

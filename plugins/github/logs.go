@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -22,9 +20,7 @@ const (
 )
 
 // logNoise matches a line's timestamp, and terminal colours.
-var logNoise = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z]`)
-})
+var logNoise = kit.Regexp(`^\x{feff}?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[0-9;]*[A-Za-z]`)
 
 type logQuery struct {
 	repoRef

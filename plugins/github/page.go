@@ -66,20 +66,18 @@ func page[From, To any](in paging, view func(From) To, fetch func(position) ([]F
 }
 
 // collect fetches every page, and notes it if there are more than maxResults items of that kind.
-func collect[T any](notes *remarks, kind string, fetch func(gh.ListOptions) ([]T, *gh.Response, error)) (all []T, err error) {
-	options := gh.ListOptions{PerPage: maxPage}
-	for range maxResults / maxPage {
-		items, resp, err := fetch(options)
+func collect[T any](notes *remarks, kind string, fetch func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
+	all, more, err := kit.Collect(maxResults/maxPage, func(page int) ([]T, int, error) {
+		items, resp, err := fetch(gh.ListOptions{Page: page, PerPage: maxPage})
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
-		all = append(all, items...)
-		if options.Page = resp.NextPage; options.Page == 0 {
-			return all, nil
-		}
+		return items, resp.NextPage, nil
+	})
+	if more {
+		notes.notef("Only the first %d %s were read.", len(all), kind)
 	}
-	notes.notef("Only the first %d %s were read.", len(all), kind)
-	return all, nil
+	return all, err
 }
 
 // pick finds the item that a caller named among all of its kind.

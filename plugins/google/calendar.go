@@ -3,7 +3,6 @@ package google
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -43,18 +42,6 @@ type calendar struct {
 	Primary  bool   `json:"primary,omitzero"`
 }
 
-// everyPage gathers a list that is short enough to be wanted whole.
-func everyPage[T any](page func(token string) (items []T, next string, err error)) (all []T, err error) {
-	token := ""
-	for range 100 {
-		items, next, err := page(token)
-		if all, token = append(all, items...), next; err != nil || next == "" {
-			return all, err
-		}
-	}
-	return nil, errors.New("the list from Google has over 100 pages: give an ID instead of a name")
-}
-
 func (c *connector) calendars(ctx context.Context) ([]calendar, error) {
 	return everyPage(func(token string) (list []calendar, next string, err error) {
 		page, err := rest.Get[struct {
@@ -70,10 +57,7 @@ func (c *connector) calendars(ctx context.Context) ([]calendar, error) {
 
 func (c *connector) listCalendars(ctx context.Context, _ struct{}) (sdk.Result, error) {
 	list, err := c.calendars(ctx)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(map[string][]calendar{"calendars": list})
+	return kit.Result(map[string][]calendar{"calendars": list}, err)
 }
 
 // calendarID looks a name up. An address needs no look-up, and need not be in the user's list.
@@ -157,9 +141,7 @@ func (c *connector) listEvents(ctx context.Context, in eventQuery) (sdk.Result, 
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	for _, item := range found.Items {
-		page.Events = append(page.Events, item.compact(zone))
-	}
+	page.Events = kit.Each(found.Items, func(e apiEvent) event { return e.compact(zone) })
 	if found.Next != "" {
 		page.Next = kit.Cursor(eventPosition{found.Next, page.From})
 	}

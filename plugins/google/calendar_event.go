@@ -131,10 +131,7 @@ func (c *connector) saveEvent(ctx context.Context, r rest.Request, change apiCha
 	}
 	r.JSON = change
 	saved, err := rest.Call[apiEvent](ctx, c.calendar, r)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(saved.compact(zone))
+	return kit.Result(saved.compact(zone), err)
 }
 
 // invite returns the attendees with some added and others removed.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -96,11 +97,7 @@ func (c *connector) freeBusy(ctx context.Context, in freeQuery) (sdk.Result, err
 }
 
 func periods(spans []span, zone *time.Location) []period {
-	list := []period{}
-	for _, s := range spans {
-		list = append(list, s.period(zone))
-	}
-	return list
+	return kit.Each(spans, func(s span) period { return s.period(zone) })
 }
 
 // gaps returns the stretches of whole, no shorter than least, that nothing in busy touches.

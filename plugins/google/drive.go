@@ -107,10 +107,7 @@ func (c *connector) drives(ctx context.Context) ([]sharedDrive, error) {
 
 func (c *connector) listDrives(ctx context.Context, _ struct{}) (sdk.Result, error) {
 	list, err := c.drives(ctx)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(map[string][]sharedDrive{"drives": list})
+	return kit.Result(map[string][]sharedDrive{"drives": list}, err)
 }
 
 type fileQuery struct {
@@ -186,9 +183,7 @@ func (c *connector) searchFiles(ctx context.Context, in fileQuery) (_ sdk.Result
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	for _, f := range found.Files {
-		page.Files = append(page.Files, f.compact())
-	}
+	page.Files = kit.Each(found.Files, apiFile.compact)
 	if page.Next = found.Next; found.Incomplete {
 		page.Note = "Google did not search every drive, so files may be missing: name one in drive."
 	}

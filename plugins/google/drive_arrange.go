@@ -9,14 +9,12 @@ import (
 	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
 func fileResult(f apiFile, err error) (sdk.Result, error) {
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(f.compact())
+	return kit.Result(f.compact(), err)
 }
 
 // create posts a new file's description to path, with folder as its parent.
@@ -127,9 +125,5 @@ func (c *connector) shareFile(ctx context.Context, in share) (sdk.Result, error)
 		}
 		options.Set("emailMessage", in.Message)
 	}
-	granted, err := rest.Call[permission](ctx, c.drive, rest.Request{Path: rest.Path(driveFiles+"/%s/permissions", id), Query: options, JSON: body})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(granted)
+	return kit.Result(rest.Call[permission](ctx, c.drive, rest.Request{Path: rest.Path(driveFiles+"/%s/permissions", id), Query: options, JSON: body}))
 }

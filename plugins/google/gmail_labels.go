@@ -26,11 +26,7 @@ func (c *connector) labels(ctx context.Context) (labelList, error) {
 }
 
 func (c *connector) listLabels(ctx context.Context, _ struct{}) (sdk.Result, error) {
-	list, err := c.labels(ctx)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(list)
+	return kit.Result(c.labels(ctx))
 }
 
 // nameLabels replaces the IDs of the user's own labels. Those of Gmail's are their names.

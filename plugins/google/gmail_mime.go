@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
@@ -36,9 +37,9 @@ func (l *letter) encode() []byte {
 			fmt.Fprintf(&out, "%s: %s\r\n", name, value)
 		}
 	}
-	header("To", ",", formatted(l.to))
-	header("Cc", ",", formatted(l.cc))
-	header("Bcc", ",", formatted(l.bcc))
+	header("To", ",", kit.Each(l.to, (*mail.Address).String))
+	header("Cc", ",", kit.Each(l.cc, (*mail.Address).String))
+	header("Bcc", ",", kit.Each(l.bcc, (*mail.Address).String))
 	header("Subject", "", subjectLines(l.subject))
 	header("In-Reply-To", "", []string{l.parent})
 	header("References", "", l.references)
@@ -55,13 +56,6 @@ func (l *letter) encode() []byte {
 	return out.Bytes()
 }
 
-func formatted(addresses []*mail.Address) (list []string) {
-	for _, a := range addresses {
-		list = append(list, a.String())
-	}
-	return list
-}
-
 // subjectLines encodes more than package mime would: also ASCII that is too long
 // for a line, or that a reader would take for an encoded word.
 func subjectLines(subject string) (lines []string) {
@@ -69,7 +63,7 @@ func subjectLines(subject string) (lines []string) {
 		return []string{subject}
 	}
 	for subject != "" {
-		word := reply.Clip(subject, 39) // makes a line of at most 76
+		word := reply.Prefix(subject, 39) // makes a line of at most 76
 		lines = append(lines, "=?utf-8?b?"+base64.StdEncoding.EncodeToString([]byte(word))+"?=")
 		subject = subject[len(word):]
 	}

@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"net/mail"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
@@ -60,11 +58,8 @@ func (l *letter) receipt(draft string, m apiMessage) (sdk.Result, error) {
 	return sdk.JSON(receipt{draft, m.ID, m.Thread, l.subject, bare(l.to), bare(l.cc), bare(l.bcc)})
 }
 
-func bare(addresses []*mail.Address) (list []string) {
-	for _, a := range addresses {
-		list = append(list, a.Address)
-	}
-	return list
+func bare(addresses []*mail.Address) []string {
+	return kit.Each(addresses, func(a *mail.Address) string { return a.Address })
 }
 
 func (c *connector) sendMail(ctx context.Context, in outgoing) (sdk.Result, error) {
@@ -159,7 +154,7 @@ func parseAddresses(lists ...string) (all []*mail.Address, err error) {
 	return all, nil
 }
 
-var messageIDs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<[!-;=?-~]{1,900}>`) })
+var messageIDs = kit.Regexp(`<[!-;=?-~]{1,900}>`)
 
 // answer makes the letter a reply. Gmail threads one only if its thread, references and subject all fit.
 func (c *connector) answer(ctx context.Context, l *letter, in outgoing) error {

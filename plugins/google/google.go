@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -101,4 +102,13 @@ func (c *connector) check(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// everyPage gathers a list that is short enough to be wanted whole.
+func everyPage[T any](page func(token string) (items []T, next string, err error)) ([]T, error) {
+	all, more, err := kit.Collect(100, page)
+	if more {
+		return nil, errors.New("the list from Google has over 100 pages: give an ID instead of a name")
+	}
+	return all, err
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -59,10 +60,7 @@ func (t apiTab) compact() tab {
 }
 
 func (s apiSpreadsheet) result() (sdk.Result, error) {
-	var tabs []tab
-	for _, sheet := range s.Tabs {
-		tabs = append(tabs, sheet.Properties.compact())
-	}
+	tabs := kit.Each(s.Tabs, func(sheet apiSheet) tab { return sheet.Properties.compact() })
 	return sdk.JSON(struct {
 		ID       string `json:"id"`
 		Title    string `json:"title"`
@@ -129,8 +127,5 @@ func (c *connector) addTab(ctx context.Context, in newTab) (sdk.Result, error) {
 		Path: rest.Path("/v4/spreadsheets/%s:batchUpdate", id),
 		JSON: map[string][]step{"requests": {{apiSheet{apiTab{Title: in.Name}}}}},
 	})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(done.Replies[0].Add.Properties.compact())
+	return kit.Result(done.Replies[0].Add.Properties.compact(), err)
 }

@@ -168,8 +168,5 @@ func (c *connector) clearCells(ctx context.Context, in rangeRef) (sdk.Result, er
 	done, err := rest.Call[struct {
 		Range string `json:"clearedRange"`
 	}](ctx, c.sheets, rest.Request{Path: target.path() + ":clear", JSON: struct{}{}})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(map[string]string{"cleared": done.Range})
+	return kit.Result(map[string]string{"cleared": done.Range}, err)
 }

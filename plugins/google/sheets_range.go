@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
@@ -41,7 +39,7 @@ type area struct {
 	from, to    corner
 }
 
-var cornerPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$?([A-Z]{0,3})\$?([1-9][0-9]{0,7})?$`) })
+var cornerPattern = kit.Regexp(`^\$?([A-Z]{0,3})\$?([1-9][0-9]{0,7})?$`)
 
 // parseRange reads A1 notation, with or without a tab's name.
 func parseRange(text string) (tab string, from, to corner, err error) {

@@ -27,7 +27,7 @@ type boardsInput struct {
 }
 
 func (c *connector) listBoards(ctx context.Context, in boardsInput) (sdk.Result, error) {
-	return answer(getPage[board](ctx, c, agile("/board"), url.Values{"projectKeyOrId": {in.Project}, "name": {in.Name}}, in.paging))
+	return kit.Result(getPage[board](ctx, c, agile("/board"), url.Values{"projectKeyOrId": {in.Project}, "name": {in.Name}}, in.paging))
 }
 
 func (c *connector) boardID(ctx context.Context, wanted string) (int64, error) {

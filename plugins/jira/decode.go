@@ -2,9 +2,7 @@ package jira
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -18,9 +16,7 @@ import (
 const maxText = 50_000
 
 // sprintDump finds the ID, state and name in the Java object that Data Center prints for a sprint.
-var sprintDump = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[\[,](id|state|name)=(.*?)(?:,\w+=|\]$)`)
-})
+var sprintDump = kit.Regexp(`[\[,](id|state|name)=(.*?)(?:,\w+=|\]$)`)
 
 // markdownOf reads rich text of either deployment.
 func markdownOf(value jsontext.Value) string {

@@ -106,26 +106,17 @@ func (c *connector) pickFields(ctx context.Context, names []string) (picked []fi
 	return picked, nil
 }
 
-type filterInput struct {
-	Query string `json:"query,omitzero" doc:"Text in the name or identifier."`
-	paging
-}
-
-func (in filterInput) matches(names ...string) bool {
-	return strings.Contains(strings.ToLower(strings.Join(names, "\n")), strings.ToLower(in.Query))
-}
-
 func (c *connector) searchFields(ctx context.Context, in filterInput) (sdk.Result, error) {
 	all, err := c.allFields(ctx)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	all = slices.DeleteFunc(all, func(f field) bool { return !in.matches(f.Name, f.ID) })
+	all = slices.DeleteFunc(all, func(f field) bool { return !kit.Mentions(in.Query, f.Name, f.ID) })
 	if err := c.confirmEmpty(ctx, len(all)); err != nil {
 		return sdk.Result{}, err
 	}
 	slices.SortFunc(all, func(a, b field) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
-	return answer(cut(kit.Each(all, field.view), in.paging))
+	return kit.Result(cut(kit.Each(all, field.view), in.paging))
 }
 
 type newIssueKind struct {
@@ -148,5 +139,5 @@ func (c *connector) createScreen(ctx context.Context, in newIssueKind) (kind cho
 
 func (c *connector) getCreateFields(ctx context.Context, in newIssueKind) (sdk.Result, error) {
 	_, fields, err := c.createScreen(ctx, in)
-	return answer(listing[fieldView]{Items: kit.Each(fields, field.view)}, err)
+	return kit.Result(listing[fieldView]{Items: kit.Each(fields, field.view)}, err)
 }

@@ -167,5 +167,5 @@ func (c *connector) getIssue(ctx context.Context, in issueRef) (sdk.Result, erro
 	}
 	view := found.view(slices.DeleteFunc(others, noise))
 	view.URL = c.browseURL(found.Key)
-	return answer(view, err)
+	return kit.Result(view, err)
 }

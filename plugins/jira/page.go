@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 
-	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
@@ -77,18 +76,15 @@ func getPage[T any](ctx context.Context, c *connector, path string, filters url.
 	return list, c.confirmEmpty(ctx, len(list.Items))
 }
 
-func getAll[T any](ctx context.Context, c *connector, path string, filters url.Values) (all []T, err error) {
-	at := paging{Limit: 100}
-	for range maxPages {
-		list, err := getPage[T](ctx, c, path, filters, at)
-		if err != nil {
-			return nil, err
-		}
-		if all, at.Cursor = append(all, list.Items...), list.NextCursor; at.Cursor == "" {
-			return all, nil
-		}
+func getAll[T any](ctx context.Context, c *connector, path string, filters url.Values) ([]T, error) {
+	all, more, err := kit.Collect(maxPages, func(cursor string) ([]T, string, error) {
+		list, err := getPage[T](ctx, c, path, filters, paging{100, cursor})
+		return list.Items, list.NextCursor, err
+	})
+	if more {
+		return nil, errors.New("there are too many to look through by name: give an ID")
 	}
-	return nil, errors.New("there are too many to look through by name: give an ID")
+	return all, err
 }
 
 // cut pages a list that Jira sends whole.
@@ -107,9 +103,7 @@ func viewed[T, U any](list listing[T], view func(T) U) listing[U] {
 	return listing[U]{kit.Each(list.Items, view), list.Total, list.NextCursor}
 }
 
-func answer[T any](value T, err error) (sdk.Result, error) {
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(value)
+type filterInput struct {
+	Query string `json:"query,omitzero" doc:"Text in the name or identifier."`
+	paging
 }

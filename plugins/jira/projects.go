@@ -52,20 +52,20 @@ func (p project) view() projectView {
 func (c *connector) listProjects(ctx context.Context, in filterInput) (sdk.Result, error) {
 	if c.cloud {
 		list, err := getPage[project](ctx, c, c.path("/project/search"), url.Values{"query": {in.Query}}, in.paging)
-		return answer(viewed(list, project.view), err)
+		return kit.Result(viewed(list, project.view), err)
 	}
 	all, err := rest.Get[[]project](ctx, c.api, c.path("/project"), nil)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	all = slices.DeleteFunc(all, func(p project) bool { return !in.matches(p.Key, p.Name) })
+	all = slices.DeleteFunc(all, func(p project) bool { return !kit.Mentions(in.Query, p.Key, p.Name) })
 	if err := c.confirmEmpty(ctx, len(all)); err != nil {
 		return sdk.Result{}, err
 	}
-	return answer(cut(kit.Each(all, project.view), in.paging))
+	return kit.Result(cut(kit.Each(all, project.view), in.paging))
 }
 
 func (c *connector) getProject(ctx context.Context, in projectRef) (sdk.Result, error) {
 	found, err := rest.Get[project](ctx, c.api, c.path("/project/%s", in.Project), nil)
-	return answer(found.view(), err)
+	return kit.Result(found.view(), err)
 }

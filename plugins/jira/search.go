@@ -58,7 +58,7 @@ type searchResult struct {
 }
 
 func (c *connector) searchIssues(ctx context.Context, in searchInput) (sdk.Result, error) {
-	return answer(c.search(ctx, in))
+	return kit.Result(c.search(ctx, in))
 }
 
 func (c *connector) search(ctx context.Context, in searchInput) (result searchResult, err error) {

@@ -54,7 +54,7 @@ func (c *connector) listSprints(ctx context.Context, in sprintsInput) (sdk.Resul
 		return sdk.Result{}, err
 	}
 	list, err := getPage[sprint](ctx, c, sprintsPath(id), url.Values{"state": {strings.Join(in.States, ",")}}, in.paging)
-	return answer(viewed(list, sprint.view), err)
+	return kit.Result(viewed(list, sprint.view), err)
 }
 
 type sprintPlan struct {
@@ -74,7 +74,7 @@ func (c *connector) saveSprint(ctx context.Context, path string, body sprint, pl
 		return sdk.Result{}, errors.New("nothing to change: give a name, state, date or goal")
 	}
 	saved, err := rest.Call[sprint](ctx, c.api, rest.Request{Path: path, JSON: body})
-	return answer(saved.view(), err)
+	return kit.Result(saved.view(), err)
 }
 
 type createSprintInput struct {

@@ -45,7 +45,7 @@ func (c *connector) listTransitions(ctx context.Context, in issueRef) (sdk.Resul
 		return sdk.Result{}, err
 	}
 	open, err := c.transitions(ctx, path)
-	return answer(listing[transitionView]{Items: kit.Each(open, transition.view)}, err)
+	return kit.Result(listing[transitionView]{Items: kit.Each(open, transition.view)}, err)
 }
 
 // pickTransition goes by a transition's own name before that of the status it leads to.

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -18,9 +16,7 @@ import (
 // maxNamesakes is how many users are compared with a name.
 const maxNamesakes = 1000
 
-var accountID = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[0-9a-f]{24}|\w+(?::[0-9a-f-]{36})+)$`)
-})
+var accountID = kit.Regexp(`^(?:[0-9a-f]{24}|\w+(?::[0-9a-f-]{36})+)$`)
 
 type user struct {
 	AccountID   string `json:"accountId"`
@@ -56,7 +52,7 @@ func (c *connector) me(ctx context.Context) (user, error) {
 
 func (c *connector) getMe(ctx context.Context, _ struct{}) (sdk.Result, error) {
 	me, err := c.me(ctx)
-	return answer(me.view(), err)
+	return kit.Result(me.view(), err)
 }
 
 func (c *connector) searchUsers(ctx context.Context, text string, start, limit int) ([]user, error) {
@@ -88,7 +84,7 @@ func (c *connector) findUsers(ctx context.Context, in findUsersInput) (sdk.Resul
 	if len(users) == in.Limit { // the reply does not say whether there are more
 		list.NextCursor = kit.Cursor(start + in.Limit)
 	}
-	return answer(list, err)
+	return kit.Result(list, err)
 }
 
 // userID finds the one user that "me", an ID, a full name or an email address stands for.

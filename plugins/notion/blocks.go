@@ -61,10 +61,7 @@ func (c *connector) listBlocks(ctx context.Context, in holder) (sdk.Result, erro
 		return sdk.Result{}, err
 	}
 	found, err := rest.Get[list[variant]](ctx, c.api, rest.Path("/v1/blocks/%s/children", ref.blockOrPage()), in.query())
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(present(found, showBlock))
+	return kit.Result(present(found, showBlock), err)
 }
 
 type blockRef struct {

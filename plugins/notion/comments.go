@@ -44,10 +44,7 @@ func (c *connector) listComments(ctx context.Context, in holder) (sdk.Result, er
 	query := in.query()
 	query.Set("block_id", ref.blockOrPage())
 	found, err := rest.Get[list[comment]](ctx, c.api, "/v1/comments", query)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(present(found, comment.view))
+	return kit.Result(present(found, comment.view), err)
 }
 
 type newComment struct {
@@ -80,8 +77,5 @@ func (c *connector) addComment(ctx context.Context, in newComment) (_ sdk.Result
 		return sdk.Result{}, err
 	}
 	created, err := rest.Call[comment](ctx, c.api, rest.Request{Path: "/v1/comments", JSON: body})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(created.view())
+	return kit.Result(created.view(), err)
 }

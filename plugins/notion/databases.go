@@ -210,10 +210,7 @@ func (c *connector) createDatabase(ctx context.Context, in newDatabase) (_ sdk.R
 		return sdk.Result{}, err
 	}
 	created, err := rest.Call[entry](ctx, c.api, rest.Request{Path: "/v1/databases", JSON: body})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(created.databaseView())
+	return kit.Result(created.databaseView(), err)
 }
 
 type databaseChange struct {

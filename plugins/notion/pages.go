@@ -56,10 +56,7 @@ func (c *connector) search(ctx context.Context, in searchInput) (sdk.Result, err
 		body.Filter.Property, body.Filter.Value = "object", "data_source"
 	}
 	found, err := rest.Call[list[entry]](ctx, c.api, rest.Request{Path: "/v1/search", JSON: body, Read: true})
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(present(found, entry.summary))
+	return kit.Result(present(found, entry.summary), err)
 }
 
 type getPageInput struct {
@@ -125,18 +122,15 @@ func (c *connector) wholeRow(ctx context.Context, id string) (row, error) {
 
 // fillProperty replaces a property's content with all its items, up to a bound.
 func (c *connector) fillProperty(ctx context.Context, page string, property variant) (complete bool, err error) {
-	var items []jsontext.Value
-	next := paging{Limit: maxItems}
-	for n := 0; n < maxPropertyPages && !complete; n++ {
-		found, err := rest.Get[list[variant]](ctx, c.api, rest.Path("/v1/pages/%s/properties/%s", page, property.pathID()), next.query())
-		if err != nil {
-			return false, err
-		}
-		items = append(items, kit.Each(found.Results, variant.content)...)
-		next.Cursor, complete = found.NextCursor, found.NextCursor == ""
+	items, more, err := kit.Collect(maxPropertyPages, func(cursor string) ([]jsontext.Value, string, error) {
+		found, err := rest.Get[list[variant]](ctx, c.api, rest.Path("/v1/pages/%s/properties/%s", page, property.pathID()), paging{maxItems, cursor}.query())
+		return kit.Each(found.Results, variant.content), found.NextCursor, err
+	})
+	if err != nil {
+		return false, err
 	}
 	property.Members[property.Type], err = json.Marshal(items, jsontext.AllowInvalidUTF8(true))
-	return complete, err
+	return !more, err
 }
 
 type pageBody struct {
@@ -173,10 +167,7 @@ func (c *connector) createPage(ctx context.Context, in newPage) (sdk.Result, err
 }
 
 func rowResult(page entry, err error) (sdk.Result, error) {
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(page.row())
+	return kit.Result(page.row(), err)
 }
 
 type pageChange struct {

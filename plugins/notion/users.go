@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -38,17 +39,13 @@ func (c *connector) listUsers(ctx context.Context, in paging) (sdk.Result, error
 }
 
 // allUsers never returns a part, in which a shared name could pass for unique.
-func (c *connector) allUsers(ctx context.Context) (users []user, _ error) {
-	next := paging{Limit: maxItems}
-	for range maxUserPages {
-		found, err := c.fetchUsers(ctx, next)
-		if err != nil {
-			return nil, err
-		}
-		users = append(users, found.Results...)
-		if next.Cursor = found.NextCursor; next.Cursor == "" {
-			return users, nil
-		}
+func (c *connector) allUsers(ctx context.Context) ([]user, error) {
+	users, more, err := kit.Collect(maxUserPages, func(cursor string) ([]user, string, error) {
+		found, err := c.fetchUsers(ctx, paging{maxItems, cursor})
+		return found.Results, found.NextCursor, err
+	})
+	if more {
+		return nil, fmt.Errorf("the workspace has more than %d users", len(users))
 	}
-	return nil, fmt.Errorf("the workspace has more than %d users", len(users))
+	return users, err
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
 
 // schema is the part of JSON Schema that every client takes. It may admit more
@@ -201,10 +202,7 @@ func sentences(parts ...string) (text string) {
 // brief returns prose on one line, cut at about limit bytes.
 func brief(prose string, limit int) string {
 	if len(prose) > limit {
-		for limit > 0 && !utf8.RuneStart(prose[limit]) {
-			limit--
-		}
-		prose = prose[:limit] + "…"
+		prose = reply.Prefix(prose, limit) + "…"
 	}
 	return strings.Join(strings.Fields(prose), " ")
 }

@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	syntax "github.com/patchbay-mcp/patchbay/plugins/internal/markdown"
 )
 
 const maxCSV = 16 << 20
 
 // separatorLine is Excel's way to name the delimiter.
-var separatorLine = lazyRegexp(`(?i)\A"?sep=([^"\n])"?[,;\t]*\n`)
+var separatorLine = kit.Regexp(`(?i)\A"?sep=([^"\n])"?[,;\t]*\n`)
 
 // parseCSV returns a file's records without empty rows and trailing empty cells.
 func parseCSV(text string) ([][]string, error) {

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	syntax "github.com/patchbay-mcp/patchbay/plugins/internal/markdown"
 )
 
 var (
-	htmlTag       = lazyRegexp(`(?s)<!--.*?-->|<(/?)([A-Za-z][A-Za-z0-9]*)((?:\s[^<>]*)?)/?>`)
-	htmlAttribute = lazyRegexp(`([A-Za-z-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))`)
-	htmlSpace     = lazyRegexp(`\s+`)
+	htmlTag       = kit.Regexp(`(?s)<!--.*?-->|<(/?)([A-Za-z][A-Za-z0-9]*)((?:\s[^<>]*)?)/?>`)
+	htmlAttribute = kit.Regexp(`([A-Za-z-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+))`)
+	htmlSpace     = kit.Regexp(`\s+`)
 )
 
 // openTag remembers the style to return to when an element closes.

@@ -2,27 +2,22 @@ package pdf
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
 
 	"github.com/yuin/goldmark/extension"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	syntax "github.com/patchbay-mcp/patchbay/plugins/internal/markdown"
 )
 
 const maxMarkdown = 4 << 20
 
-var frontMatter = lazyRegexp(`\A---[ \t]*\n([\w-]+:.*\n(?:.+\n)*?)---[ \t]*(?:\n|\z)`)
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
+var frontMatter = kit.Regexp(`\A---[ \t]*\n([\w-]+:.*\n(?:.+\n)*?)---[ \t]*(?:\n|\z)`)
 
 // markdown sets one Markdown text into a document.
 type markdown struct {
@@ -108,7 +103,7 @@ func (m *markdown) block(f frame, node ast.Node) {
 	}
 }
 
-var alertLine = lazyRegexp(`(?i)\A\[!(note|tip|important|warning|caution)\]\s*\z`)
+var alertLine = kit.Regexp(`(?i)\A\[!(note|tip|important|warning|caution)\]\s*\z`)
 
 // alert turns a quotation's first line into a label if it is one such as [!NOTE].
 func (m *markdown) alert(f frame, quote *ast.Blockquote) {

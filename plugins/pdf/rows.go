@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 const (
@@ -44,13 +45,7 @@ func (t tableData) load(ctx context.Context) (g grid, preamble []string, err err
 			preamble, records = splitPreamble(records)
 		}
 	default:
-		for _, row := range t.Rows {
-			record := make([]string, len(row))
-			for i, value := range row {
-				record[i] = cellText(value)
-			}
-			records = append(records, record)
-		}
+		records = kit.Each(t.Rows, func(row []jsontext.Value) []string { return kit.Each(row, kit.Plain) })
 	}
 	if len(t.Columns) > 0 {
 		records = append([][]string{t.Columns}, records...)
@@ -65,19 +60,6 @@ func (t tableData) load(ctx context.Context) (g grid, preamble []string, err err
 	return g, preamble, nil
 }
 
-// cellText shows a number with the digits it was sent with.
-func cellText(value jsontext.Value) string {
-	var text string
-	if err := json.Unmarshal(value, &text); err != nil {
-		return string(value)
-	}
-	return text
-}
-
 func cells(record []string, st style) []richText {
-	row := make([]richText, len(record))
-	for i, text := range record {
-		row[i] = st.of(strings.TrimSpace(text))
-	}
-	return row
+	return kit.Each(record, func(text string) richText { return st.of(strings.TrimSpace(text)) })
 }

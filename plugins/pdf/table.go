@@ -3,6 +3,8 @@ package pdf
 import (
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 const (
@@ -32,7 +34,7 @@ type column struct {
 	align        alignment
 }
 
-var number = lazyRegexp(`^[-+−(]?\p{Sc}?[-+− ]?\d[\d,.'’\p{Zs}]*(?:[eE][-+]?\d+)?(?:%|\p{Sc})?\)?$`)
+var number = kit.Regexp(`^[-+−(]?\p{Sc}?[-+− ]?\d[\d,.'’\p{Zs}]*(?:[eE][-+]?\d+)?(?:%|\p{Sc})?\)?$`)
 
 func (d *document) columns(g grid) []column {
 	var columns []column

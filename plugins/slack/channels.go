@@ -7,6 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -46,14 +47,10 @@ func (c *connector) listChannels(ctx context.Context, in channelQuery) (sdk.Resu
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	channels := make([]channel, len(page))
-	for i := range page {
-		channels[i] = channelOf(&page[i])
-	}
 	return sdk.JSON(struct {
 		Channels []channel `json:"channels"`
 		Next     string    `json:"next_cursor,omitzero"`
-	}{channels, next})
+	}{kit.Each(page, func(ch slack.Channel) channel { return channelOf(&ch) }), next})
 }
 
 type channelDetail struct {

@@ -178,16 +178,10 @@ func (c *connector) userIDs(ctx context.Context, people ...string) (ids []string
 }
 
 // directory returns every active person: with only some, a shared name could pass for unique.
-func (c *connector) directory(ctx context.Context) (all []slack.User, err error) {
-	cursor := ""
-	for range maxPages {
-		var page []slack.User
-		if page, cursor, err = c.userPage(ctx, cursor); err != nil {
-			return nil, err
-		}
-		if all = append(all, page...); cursor == "" {
-			return all, nil
-		}
+func (c *connector) directory(ctx context.Context) ([]slack.User, error) {
+	all, more, err := kit.Collect(maxPages, func(cursor string) ([]slack.User, string, error) { return c.userPage(ctx, cursor) })
+	if more {
+		return nil, errors.New("the workspace has too many people to tell them by name: give an email or ID")
 	}
-	return nil, errors.New("the workspace has too many people to tell them by name: give an email or ID")
+	return all, err
 }

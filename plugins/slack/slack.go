@@ -93,3 +93,8 @@ func reads(req *http.Request) bool {
 	}
 	return false
 }
+
+type paging struct {
+	Limit  int    `json:"limit" default:"50" min:"1" max:"100" doc:"The most to return."`
+	Cursor string `json:"cursor,omitzero" doc:"next_cursor of the last page."`
+}

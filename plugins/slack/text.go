@@ -2,7 +2,6 @@ package slack
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -10,13 +9,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/slack-go/slack/slackutilsx"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 var (
-	broadcast = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(<\\?!|(?:^|[^\pL\pN/])@)(channel|here|everyone|group|subteam)(_*(?:\b|$))`)
-	})
-	mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<@([UW][A-Z0-9]+)`) })
+	broadcast = kit.Regexp(`(?i)(<\\?!|(?:^|[^\pL\pN/])@)(channel|here|everyone|group|subteam)(_*(?:\b|$))`)
+	mention   = kit.Regexp(`<@([UW][A-Z0-9]+)`)
 )
 
 // quiet keeps text from notifying a crowd. It puts an invisible word joiner in
@@ -103,11 +102,7 @@ func (p *part) render() string {
 	case "rich_text_list":
 		return "- " + p.Elements.join("\n- ")
 	case "table":
-		var rows []string
-		for _, row := range cmp.Or(p.Rows, &part{}).list {
-			rows = append(rows, row.join(" | "))
-		}
-		return joined("\n", rows...)
+		return joined("\n", kit.Each(cmp.Or(p.Rows, &part{}).list, func(row part) string { return row.join(" | ") })...)
 	}
 	all := []string{p.literal, p.Pretext, p.Title.render(), p.Link, p.Text.render(), p.Value.render(), p.Fields.render(), p.Elements.render(), p.Blocks.render()}
 	for _, item := range p.list {
@@ -118,11 +113,7 @@ func (p *part) render() string {
 
 // join renders the items of an array, empty ones too.
 func (p *part) join(separator string) string {
-	var items []string
-	for _, item := range cmp.Or(p, &part{}).list {
-		items = append(items, item.render())
-	}
-	return strings.Join(items, separator)
+	return strings.Join(kit.Each(cmp.Or(p, &part{}).list, func(item part) string { return item.render() }), separator)
 }
 
 // joined joins the texts that are not empty.

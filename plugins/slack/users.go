@@ -21,11 +21,6 @@ const (
 	lookupTime = 5 * time.Second
 )
 
-type paging struct {
-	Limit  int    `json:"limit" default:"50" min:"1" max:"100" doc:"The most to return."`
-	Cursor string `json:"cursor,omitzero" doc:"next_cursor of the last page."`
-}
-
 type person struct {
 	ID          string `json:"id"`
 	Name        string `json:"name"`
@@ -70,7 +65,7 @@ func (c *connector) findUsers(ctx context.Context, in userQuery) (sdk.Result, er
 	case strings.Contains(query, "@"):
 		user, err = c.api.GetUserByEmailContext(ctx, query)
 	default:
-		return c.scanUsers(ctx, strings.ToLower(query), in.paging)
+		return c.scanUsers(ctx, query, in.paging)
 	}
 	if err != nil {
 		return sdk.Result{}, err
@@ -92,7 +87,7 @@ func (c *connector) scanUsers(ctx context.Context, query string, in paging) (sdk
 		}
 		for i, user := range page {
 			names := namesOf(user)
-			if i < at.Skip || !strings.Contains(strings.ToLower(strings.Join(append(names.Other, names.Name), "\n")), query) {
+			if i < at.Skip || !kit.Mentions(query, append(names.Other, names.Name)...) {
 				continue
 			}
 			if len(found) == in.Limit {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // actionQuery asks for corporate actions: dividends or splits.
@@ -81,11 +82,7 @@ func (c *connector) getDividends(ctx context.Context, in dividendsQuery) (sdk.Re
 	finnhub := func(ctx context.Context, at position) (result, error) {
 		found, from, err := newestFirst(ctx, c, "/stock/dividend", period.finnhubQuery(in.Symbol), at, in.Limit,
 			func(d finnhubDividend) string { return d.ExDate })
-		out := &dividends{in.stock, period.days, nil, from}
-		for _, d := range found {
-			out.Dividends = append(out.Dividends, dividend(d))
-		}
-		return out, err
+		return &dividends{in.stock, period.days, kit.Each(found, func(d finnhubDividend) dividend { return dividend(d) }), from}, err
 	}
 	return c.ask(ctx, question{args: in, source: in.Source, cursor: in.Cursor}, step{&c.massive, massive}, step{&c.finnhub, finnhub})
 }
@@ -122,11 +119,7 @@ func (c *connector) getSplits(ctx context.Context, in splitsQuery) (sdk.Result, 
 	finnhub := func(ctx context.Context, at position) (result, error) {
 		found, from, err := newestFirst(ctx, c, "/stock/split", period.finnhubQuery(in.Symbol), at, in.Limit,
 			func(s finnhubSplit) string { return s.Date })
-		out := &splits{in.stock, period.days, nil, from}
-		for _, s := range found {
-			out.Splits = append(out.Splits, split(s))
-		}
-		return out, err
+		return &splits{in.stock, period.days, kit.Each(found, func(s finnhubSplit) split { return split(s) }), from}, err
 	}
 	return c.ask(ctx, question{args: in, source: in.Source, cursor: in.Cursor}, step{&c.massive, massive}, step{&c.finnhub, finnhub})
 }

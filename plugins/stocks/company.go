@@ -77,11 +77,7 @@ func (c *connector) searchSymbols(ctx context.Context, in symbolQuery) (sdk.Resu
 	massive := func(ctx context.Context, at position) (result, error) {
 		found, next, err := fromMassive[[]massiveTicker](ctx, c, "/v3/reference/tickers",
 			url.Values{"search": {in.Query}, "market": {"stocks"}, "limit": {digits(in.Limit)}}, at)
-		out := &matches{origin: listed(len(found), next)}
-		for _, t := range found {
-			out.Matches = append(out.Matches, t.listing())
-		}
-		return out, err
+		return &matches{kit.Each(found, massiveTicker.listing), listed(len(found), next)}, err
 	}
 	return c.ask(ctx, question{args: in, source: in.Source, cursor: in.Cursor}, step{&c.finnhub, finnhub}, step{&c.massive, massive})
 }

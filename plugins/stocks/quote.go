@@ -6,6 +6,7 @@ import (
 	"time"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
 
@@ -143,10 +144,7 @@ func (c *connector) getMarketMovers(ctx context.Context, in moversQuery) (sdk.Re
 			Movers []quote `json:"movers"`
 			origin
 		}
-		for _, s := range reply.Tickers {
-			out.Movers = append(out.Movers, s.quote())
-		}
-		if out.Movers == nil {
+		if out.Movers = kit.Each(reply.Tickers, snapshot.quote); len(out.Movers) == 0 {
 			out.Note = "Massive lists none. It clears the day's data at 03:30 in New York, and refills it as trading starts."
 		}
 		return &out, err

@@ -119,10 +119,7 @@ func (c *connector) sendAlbum(ctx context.Context, in newAlbum) (sdk.Result, err
 		params.Media = append(params.Media, medium{item.Type, cmp.Or(remote, "attach://"+field), text})
 	}
 	sent, err := call[[]event](ctx, c, "sendMediaGroup", params, uploads.files...)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(new(receipt).add(sent...))
+	return kit.Result(new(receipt).add(sent...), err)
 }
 
 type fileRef struct {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // target is where a message goes.
@@ -104,10 +105,7 @@ func (r *receipt) add(sent ...event) *receipt {
 }
 
 func receiptFor(sent event, err error) (sdk.Result, error) {
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(new(receipt).add(sent))
+	return kit.Result(new(receipt).add(sent), err)
 }
 
 type point struct {
@@ -157,9 +155,7 @@ func (c *connector) sendPoll(ctx context.Context, in newPoll) (sdk.Result, error
 		Type      string   `json:"type,omitzero"`
 		Correct   []int    `json:"correct_option_ids,omitempty"`
 	}{delivery: to, Question: in.Question, Multiple: in.Multiple, Anonymous: in.Anonymous, Correct: slices.Compact(slices.Sorted(slices.Values(in.Correct)))}
-	for _, text := range in.Options {
-		params.Options = append(params.Options, option{text})
-	}
+	params.Options = kit.Each(in.Options, func(text string) option { return option{text} })
 	if right := params.Correct; len(right) > 0 {
 		if right[0] < 0 || right[len(right)-1] >= len(in.Options) {
 			return sdk.Result{}, errors.New("correct names an option that the quiz lacks: count them from 0")

@@ -199,9 +199,5 @@ func flatten(node any) string {
 
 func flattenEach(nodes any, separator string) string {
 	list, _ := nodes.([]any)
-	texts := make([]string, len(list))
-	for i, node := range list {
-		texts[i] = flatten(node)
-	}
-	return strings.Join(texts, separator)
+	return strings.Join(kit.Each(list, flatten), separator)
 }

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +19,7 @@ import (
 // A name is looked for in this many pages of this size.
 const maxNamePages, namePageSize = 20, 200
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\s*(\w+)\s*\}\}`) })
+var placeholder = kit.Regexp(`\{\{\s*(\w+)\s*\}\}`)
 
 type template struct {
 	SID      string                    `json:"sid"`
@@ -94,21 +92,20 @@ func (c *connector) findTemplate(ctx context.Context, wanted string) (template, 
 	if isSID(wanted, "HX") {
 		return rest.Get[template](ctx, c.content, "/v1/Content/"+wanted, nil)
 	}
-	var all []template
-	next := paging{Limit: namePageSize}
-	for range maxNamePages {
-		at, page, err := c.templates(ctx, next)
+	all, more, err := kit.Collect(maxNamePages, func(cursor string) ([]template, string, error) {
+		at, page, err := c.templates(ctx, paging{namePageSize, cursor})
 		if err == nil {
-			next.Cursor, err = at.nextCursor(page.Meta.Next)
+			cursor, err = at.nextCursor(page.Meta.Next)
 		}
-		if err != nil {
-			return template{}, err
-		}
-		if all = append(all, page.Templates...); next.Cursor == "" {
-			return kit.Pick("template", wanted, all, func(t template) kit.Names { return kit.Names{ID: t.SID, Name: t.Name} })
-		}
+		return page.Templates, cursor, err
+	})
+	switch {
+	case err != nil:
+		return template{}, err
+	case more:
+		return template{}, fmt.Errorf("the account has over %d templates, too many to search by name: give the SID", len(all))
 	}
-	return template{}, fmt.Errorf("the account has over %d templates, too many to search by name: give the SID", len(all))
+	return kit.Pick("template", wanted, all, func(t template) kit.Names { return kit.Names{ID: t.SID, Name: t.Name} })
 }
 
 // fill puts a template in a message. Twilio would send a sample value in place of a missing one.

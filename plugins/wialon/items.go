@@ -195,7 +195,7 @@ func (c *connector) searchPage(ctx context.Context, q query, text string, keep f
 		items, _, err := c.search(ctx, q, 0, 0)
 		items, more := cut(slices.DeleteFunc(items, func(i item) bool {
 			value := map[string]string{"sys_name": i.Name, "sys_unique_id": i.IMEI, "sys_phone_number": i.Phone}[q.property]
-			return !holds(value, text) || keep != nil && !keep(i)
+			return !kit.Mentions(text, value) || keep != nil && !keep(i)
 		}), w)
 		return items, more, err
 	}
@@ -206,10 +206,6 @@ func (c *connector) searchPage(ctx context.Context, q query, text string, keep f
 		return nil, more, badReply("it holds %d of the page's %d items", len(items), end-start)
 	}
 	return items[:end-start], more, err
-}
-
-func holds(value, text string) bool {
-	return strings.Contains(strings.ToLower(value), strings.ToLower(text))
 }
 
 type searchArgs struct {

@@ -100,6 +100,6 @@ func (c *connector) partsPage(ctx context.Context, k partKind, in listPartsArgs)
 		return nil, extent{}, err
 	}
 	all, err := c.parts(ctx, k, in.Resource)
-	page, more := cut(slices.DeleteFunc(all, func(p part) bool { return !holds(p.Name, in.Query) }), w)
+	page, more := cut(slices.DeleteFunc(all, func(p part) bool { return !kit.Mentions(in.Query, p.Name) }), w)
 	return page, more, err
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -119,10 +118,4 @@ func pick[T any](ctx context.Context, c *connector, path, kind, wanted string, n
 		return picked, fmt.Errorf("among the first %d, which is all that is searched, %w", maxScanned, err)
 	}
 	return picked, err
-}
-
-// mentions reports whether any text holds part, in any letter case.
-func mentions(part string, texts ...string) bool {
-	part = strings.ToLower(strings.TrimSpace(part))
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), part) })
 }

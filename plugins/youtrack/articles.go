@@ -3,6 +3,7 @@ package youtrack
 import (
 	"context"
 	"errors"
+	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -46,7 +47,7 @@ type listArticlesArgs struct {
 func (c *connector) listArticles(ctx context.Context, in listArticlesArgs) (_ sdk.Result, err error) {
 	source := listing[article]{path: "/articles"}
 	if in.Query != "" {
-		source.keep = func(a article) bool { return mentions(in.Query, a.Summary) }
+		source.keep = func(a article) bool { return kit.Mentions(strings.TrimSpace(in.Query), a.Summary) }
 	}
 	switch {
 	case in.Parent != "":
@@ -117,10 +118,7 @@ func (c *connector) saveArticle(ctx context.Context, path, parent string, change
 		}
 	}
 	saved, err := post[article](ctx, c, path, change)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(c.articleView(saved))
+	return kit.Result(c.articleView(saved), err)
 }
 
 type createArticleArgs struct {

@@ -149,10 +149,7 @@ type issueChange struct {
 // save answers with the issue as it now is, since workflows may have changed more than was asked.
 func (c *connector) save(ctx context.Context, path string, change issueChange) (sdk.Result, error) {
 	saved, err := post[issue](ctx, c, path, change)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(c.view(saved, maxListed))
+	return kit.Result(c.view(saved, maxListed), err)
 }
 
 type createIssueArgs struct {

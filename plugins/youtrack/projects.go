@@ -2,6 +2,7 @@ package youtrack
 
 import (
 	"context"
+	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -35,7 +36,7 @@ type listProjectsArgs struct {
 }
 
 func (c *connector) listProjects(ctx context.Context, in listProjectsArgs) (sdk.Result, error) {
-	matches := func(p project) bool { return mentions(in.Query, p.Key, p.Name) }
+	matches := func(p project) bool { return kit.Mentions(strings.TrimSpace(in.Query), p.Key, p.Name) }
 	projects, left, err := listing[project]{path: "/admin/projects", keep: matches}.page(ctx, c, in.paging)
 	if err != nil {
 		return sdk.Result{}, err
@@ -77,7 +78,7 @@ func (f projectField) view(part string) fieldView {
 		}
 	}
 	for _, option := range f.Bundle.Values {
-		if kind.base() != "user" && !option.Archived && mentions(part, option.Name, option.LocalizedName) {
+		if kind.base() != "user" && !option.Archived && kit.Mentions(strings.TrimSpace(part), option.Name, option.LocalizedName) {
 			view.Values = append(view.Values, option.Name)
 		}
 	}

@@ -2,6 +2,7 @@ package youtrack
 
 import (
 	"context"
+	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -18,7 +19,9 @@ func (u user) names() kit.Names {
 	return kit.Names{ID: u.Login, Name: u.Name, Other: []string{u.Email}}
 }
 
-func (u user) matches(part string) bool { return mentions(part, u.Login, u.Name, u.Email) }
+func (u user) matches(part string) bool {
+	return kit.Mentions(strings.TrimSpace(part), u.Login, u.Name, u.Email)
+}
 
 type findUsersArgs struct {
 	Query string `json:"query,omitzero" doc:"Part of a login, name or email, or \"me\" for the token's owner."`

@@ -127,10 +127,7 @@ func (c *connector) logWork(ctx context.Context, in logWorkArgs) (sdk.Result, er
 		return sdk.Result{}, err
 	}
 	logged, err := post[workItem](ctx, c, path+"/timeTracking/workItems", work)
-	if err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(logged.view())
+	return kit.Result(logged.view(), err)
 }
 
 func (c *connector) workType(ctx context.Context, issuePath, wanted string) (identified, error) {

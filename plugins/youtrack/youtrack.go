@@ -66,7 +66,7 @@ func (c *connector) open(context.Context) (err error) {
 	c.api, err = rest.New(rest.Service{
 		Name:      "YouTrack",
 		BaseURL:   c.site.JoinPath("api").String(),
-		Authorize: rest.Bearer(strings.TrimSpace(c.Token)),
+		Authorize: rest.Bearer(c.Token),
 		Explain:   explain,
 	})
 	return err

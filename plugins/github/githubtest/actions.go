@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // The IDs of the first run, which failed, and of its one job. Later ones count up.
@@ -98,7 +99,7 @@ func (g *GitHub) routeActions() {
 	})
 	listRuns := func(r *http.Request) http.HandlerFunc {
 		runs := g.runsWhere(func(each *run) bool { return r.FormValue("branch") == "" || r.FormValue("branch") == each.branch })
-		return paged(r, "workflow_runs", each(runs, (*run).object))
+		return paged(r, "workflow_runs", kit.Each(runs, (*run).object))
 	}
 	g.handle("GET ~/actions/runs", listRuns)
 	g.handle("GET ~/actions/workflows/11/runs", listRuns)
@@ -131,7 +132,7 @@ func (g *GitHub) routeActions() {
 		plain("text/plain", log+at+"Cleaning up\r\n")(w, r)
 	})
 	g.handle("GET ~/commits/{sha}/check-runs", func(r *http.Request) http.HandlerFunc {
-		return paged(r, "check_runs", each(g.runsWhere(func(v *run) bool { return v.sha == r.PathValue("sha") }), (*run).checkObject))
+		return paged(r, "check_runs", kit.Each(g.runsWhere(func(v *run) bool { return v.sha == r.PathValue("sha") }), (*run).checkObject))
 	})
 	g.handle("GET ~/commits/{sha}/status", func(r *http.Request) http.HandlerFunc {
 		status := Object{"id": 1, "node_id": "S_1", "url": api, "context": "licence", "state": "success"}.dated().fill(nil, "description target_url avatar_url")

@@ -10,6 +10,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // File is a file of a commit.
@@ -98,7 +100,7 @@ func (f files) children() (names []string) {
 }
 
 func (g *GitHub) treeObject(tree files) Object {
-	return Object{"sha": g.storeTree(tree), "truncated": false, "tree": each(tree.children(), func(name string) Object {
+	return Object{"sha": g.storeTree(tree), "truncated": false, "tree": kit.Each(tree.children(), func(name string) Object {
 		if file, isFile := tree[name]; isFile {
 			return Object{"path": name, "mode": file.Mode, "type": "blob", "sha": hash(file.Content)}
 		}
@@ -154,7 +156,7 @@ func (g *GitHub) refObject(branch string) Object {
 
 func (g *GitHub) routeGit() {
 	g.handle("GET ~/branches", func(r *http.Request) http.HandlerFunc {
-		return paged(r, "", each(slices.Sorted(maps.Keys(g.branches)), func(name string) Object {
+		return paged(r, "", kit.Each(slices.Sorted(maps.Keys(g.branches)), func(name string) Object {
 			return Object{"name": name, "commit": pointer(g.branches[name]), "protected": name == "main"}
 		}))
 	})
@@ -249,7 +251,7 @@ func (g *GitHub) getContents(r *http.Request) http.HandlerFunc {
 	if len(inner) == 0 {
 		return notFound()
 	}
-	return ok(each(inner.children(), func(child string) Object {
+	return ok(kit.Each(inner.children(), func(child string) Object {
 		if _, isFile := inner[child]; isFile {
 			return describe(path.Join(name, child))
 		}

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // issue is also a pull request, if it has a head.
@@ -38,7 +40,7 @@ func (g *GitHub) add(i *issue) *issue {
 func (i *issue) common(kind string) Object {
 	o := resource(fmt.Sprint(kind, "/", i.number)).dated().links("comments").fill(nil, "assignee closed_at milestone").with(Object{
 		"number": i.number, "title": i.title, "body": i.body, "state": i.state, "locked": false, "user": user("ada"),
-		"author_association": "MEMBER", "labels": each(i.labels, label), "assignees": each(i.assignees, user),
+		"author_association": "MEMBER", "labels": kit.Each(i.labels, label), "assignees": kit.Each(i.assignees, user),
 	})
 	if len(i.assignees) > 0 {
 		o["assignee"] = user(i.assignees[0])
@@ -116,12 +118,12 @@ func (i *issue) commentObjects() (comments []Object) {
 func (g *GitHub) routeIssues() {
 	g.handle("GET ~/milestones", func(r *http.Request) http.HandlerFunc { return paged(r, "", []Object{milestone()}) })
 	g.handle("GET ~/issues", func(r *http.Request) http.HandlerFunc {
-		return paged(r, "", each(g.inState(r.FormValue("state")), (*issue).object))
+		return paged(r, "", kit.Each(g.inState(r.FormValue("state")), (*issue).object))
 	})
 	g.handle("GET /search/issues", func(r *http.Request) http.HandlerFunc {
 		word := strings.ToLower(strings.Fields(r.FormValue("q"))[0])
 		matches := slices.DeleteFunc(g.inState("all"), func(i *issue) bool { return !strings.Contains(strings.ToLower(i.title), word) })
-		return ok(found(each(matches, (*issue).object)...).fill("lexical", "search_type"))
+		return ok(found(kit.Each(matches, (*issue).object)...).fill("lexical", "search_type"))
 	})
 	g.handle("POST ~/issues", func(r *http.Request) http.HandlerFunc {
 		return created(g.add(&issue{}).edit(decode[issueEdit](r)).object())

@@ -72,11 +72,3 @@ func milestone() Object {
 	return resource("milestone/3").with(Object{"number": 3, "title": "Spring", "state": "open"}).links("labels").dated().
 		fill(0, "open_issues closed_issues").fill(nil, "creator description due_on closed_at")
 }
-
-func each[T any](items []T, view func(T) Object) []Object {
-	objects := make([]Object, len(items))
-	for i, item := range items {
-		objects[i] = view(item)
-	}
-	return objects
-}

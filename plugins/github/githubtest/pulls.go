@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 func (g *GitHub) simplePull(i *issue) Object {
@@ -14,7 +15,7 @@ func (g *GitHub) simplePull(i *issue) Object {
 		return Object{"label": "acme:" + branch, "ref": branch, "sha": g.branches[branch], "repo": repository(), "user": user("acme")}
 	}
 	o := i.common("pull").links("commits diff issue patch review_comment review_comments statuses").fill(nil, "merge_commit_sha merged_at auto_merge").with(Object{
-		"head": side(i.head), "base": side(i.base), "draft": i.draft, "requested_reviewers": each(i.reviewers, user),
+		"head": side(i.head), "base": side(i.base), "draft": i.draft, "requested_reviewers": kit.Each(i.reviewers, user),
 		"_links": hrefs("comments commits statuses html issue review_comments review_comment self"),
 	})
 	if i.mergeSHA != "" {
@@ -47,7 +48,7 @@ func (i *issue) addReviewComment(more Object) Object {
 
 func (g *GitHub) routePulls() {
 	g.handle("GET ~/pulls", func(r *http.Request) http.HandlerFunc {
-		return paged(r, "", each(slices.DeleteFunc(g.inState(r.FormValue("state")), func(i *issue) bool { return i.head == "" }), g.simplePull))
+		return paged(r, "", kit.Each(slices.DeleteFunc(g.inState(r.FormValue("state")), func(i *issue) bool { return i.head == "" }), g.simplePull))
 	})
 	g.handle("POST ~/pulls", func(r *http.Request) http.HandlerFunc {
 		in := decode[struct {

@@ -31,8 +31,8 @@ func Printable(name string) string {
 	return name
 }
 
-// Clip returns at most n bytes of text, ending with a whole character.
-func Clip(text string, n int) string {
+// Prefix returns at most n bytes of text, ending with a whole character.
+func Prefix(text string, n int) string {
 	if len(text) <= n {
 		return text
 	}

@@ -2,18 +2,18 @@ package richtext
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // maxWikiDepth bounds nesting. What lies deeper stays text.
 const maxWikiDepth = 16
 
 var (
-	wikiHeading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^h[1-6]\. `) })
-	wikiItem    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[*#]{1,16}|-) `) })
-	wikiMacro   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\?\{(code|noformat|quote|panel)(?::([^{}\n]*))?\}`) })
+	wikiHeading = kit.Regexp(`^h[1-6]\. `)
+	wikiItem    = kit.Regexp(`^(?:[*#]{1,16}|-) `)
+	wikiMacro   = kit.Regexp(`\\?\{(code|noformat|quote|panel)(?::([^{}\n]*))?\}`)
 )
 
 // FromWiki reads wiki markup. What it does not know stays text.

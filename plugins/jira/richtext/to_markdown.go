@@ -3,17 +3,17 @@ package richtext
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 var (
-	markdownBlockStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^( *)(>|#{1,6}(?: |$)|[-+](?: |$)|[-=]+ *$)`) })
-	markdownNumber     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^( *\d+)([.)](?: |$))`) })
-	entity             = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^&#?\w{1,32};`) })
+	markdownBlockStart = kit.Regexp(`(?m)^( *)(>|#{1,6}(?: |$)|[-+](?: |$)|[-=]+ *$)`)
+	markdownNumber     = kit.Regexp(`(?m)^( *\d+)([.)](?: |$))`)
+	entity             = kit.Regexp(`^&#?\w{1,32};`)
 )
 
 // Markdown writes a document or block. What Markdown cannot hold, such as an

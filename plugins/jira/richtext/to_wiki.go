@@ -1,19 +1,19 @@
 package richtext
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // languages are those that the code macro knows. It prints an error above any other.
 const languages = "actionscript ada applescript bash c c# c++ cpp css erlang go groovy haskell html java javascript js json lua objc perl php python r ruby scala sh sql swift visualbasic xml yaml"
 
 var (
-	wikiBlockStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^( *(?:h[1-6]|bq))\.`) })
-	emoticon       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\((?:[ynix/!?]|on|off|flag|flagoff)\)`) })
+	wikiBlockStart = kit.Regexp(`(?m)^( *(?:h[1-6]|bq))\.`)
+	emoticon       = kit.Regexp(`^\((?:[ynix/!?]|on|off|flag|flagoff)\)`)
 )
 
 // Wiki writes as wiki markup a document or block that came from [FromMarkdown].

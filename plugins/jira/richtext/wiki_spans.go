@@ -3,18 +3,16 @@ package richtext
 import (
 	"cmp"
 	"html"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 var (
-	wikiPicture = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^!([^\s!|][^!|]*\.\w{2,4})(?:\|[^!]*)?!`) })
-	wikiLink    = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\[((?:\\[\[\]|]|[^\[\]|])*)(?:\|([^\[\]|]*))?(?:\|[^\[\]]*)?\]`)
-	})
-	wikiColor = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\{color(?::[#\w]*)?\}`) })
+	wikiPicture = kit.Regexp(`^!([^\s!|][^!|]*\.\w{2,4})(?:\|[^!]*)?!`)
+	wikiLink    = kit.Regexp(`^\[((?:\\[\[\]|]|[^\[\]|])*)(?:\|([^\[\]|]*))?(?:\|[^\[\]]*)?\]`)
+	wikiColor   = kit.Regexp(`^\{color(?::[#\w]*)?\}`)
 )
 
 // scanner reads the markup within a line.

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // block is a paragraph: the fake splits Markdown at blank lines, and parses no more.
 type block struct{ id, text string }
 
 func (p *page) markdown() string {
-	return strings.Join(each(p.blocks, func(b block) string { return b.text }), "\n\n")
+	return strings.Join(kit.Each(p.blocks, func(b block) string { return b.text }), "\n\n")
 }
 
 func (f *Fake) setMarkdown(p *page, markdown string) {
@@ -58,7 +60,7 @@ func (p *page) showBlock(b block) object {
 
 func (f *Fake) listBlocks(r request) object {
 	p := f.page(r.id)
-	return r.list("block", each(p.blocks, p.showBlock))
+	return r.list("block", kit.Each(p.blocks, p.showBlock))
 }
 
 func (f *Fake) deleteBlock(r request) object {

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 type item struct {
@@ -94,7 +96,7 @@ func (s *source) configure(kind string, config object) object {
 		config["groups"] = []any{}
 		fallthrough
 	case "select", "multi_select":
-		config["options"] = each(at[[]any](config, "options"), newOption)
+		config["options"] = kit.Each(at[[]any](config, "options"), newOption)
 	}
 	return config
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // Token is the only credential that the fake accepts.
@@ -96,7 +97,7 @@ func New() *Fake {
 
 func (f *Fake) seed() {
 	options := func(names ...string) object {
-		return object{"options": each(names, func(name string) any { return object{"name": name} })}
+		return object{"options": kit.Each(names, func(name string) any { return object{"name": name} })}
 	}
 	tasks := &database{item: item{id: Tasks, title: "Tasks"}, parent: object{"type": "page_id", "page_id": Home}}
 	f.databases = []*database{tasks}
@@ -189,13 +190,6 @@ func at[T any](value any, path ...string) T {
 	return found
 }
 
-func each[From, To any](items []From, convert func(From) To) (out []To) {
-	for _, item := range items {
-		out = append(out, convert(item))
-	}
-	return out
-}
-
 // find throws absent unless an item fits.
 func find[T any](items []T, absent failure, fits func(T) bool) T {
 	i := slices.IndexFunc(items, fits)
@@ -232,7 +226,7 @@ func text(content string) []any {
 }
 
 func plain(richText any) string {
-	return strings.Join(each(at[[]any](richText), func(span any) string { return at[string](span, "text", "content") }), "")
+	return strings.Join(kit.Each(at[[]any](richText), func(span any) string { return at[string](span, "text", "content") }), "")
 }
 
 // common is what pages, databases and data sources all have.

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 const maxReferences = 25
@@ -92,16 +94,16 @@ func (f *Fake) setValues(p *page, properties object) {
 		case kind == "select" || kind == "status":
 			value = option(value)
 		case kind == "multi_select":
-			value = each(at[[]any](value), option)
+			value = kit.Each(at[[]any](value), option)
 		case kind == "date":
 			value = object{"start": at[any](value, "start"), "end": at[any](value, "end"), "time_zone": nil}
 		case kind == "people":
-			value = each(at[[]any](value), func(ref any) any {
+			value = kit.Each(at[[]any](value), func(ref any) any {
 				id := at[string](ref, "id")
 				return find(f.users, missing("user", id), func(u object) bool { return sameID(at[string](u, "id"), id) })
 			})
 		case kind == "relation":
-			value = each(at[[]any](value), func(ref any) any { return object{"id": f.page(at[string](ref, "id")).id} })
+			value = kit.Each(at[[]any](value), func(ref any) any { return object{"id": f.page(at[string](ref, "id")).id} })
 		case kind == "files":
 			for _, file := range at[[]any](value) {
 				at[object](file)["type"] = "external"
@@ -155,7 +157,7 @@ func (f *Fake) listProperty(r request) object {
 	p := f.page(r.id)
 	name, column := p.column(r.PathValue("property"))
 	kind := at[string](column, "type")
-	out := r.list("property_item", each(at[[]any](p.values[name]), func(item any) object {
+	out := r.list("property_item", kit.Each(at[[]any](p.values[name]), func(item any) object {
 		return object{"object": "property_item", "id": column["id"], "type": kind, kind: item}
 	}))
 	out["property_item"] = object{"id": column["id"], "type": kind, kind: object{}, "next_url": nil}
