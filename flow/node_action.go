@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/flow/expr"
+	"github.com/patchbay-mcp/patchbay/flow/model"
 	"github.com/patchbay-mcp/patchbay/flow/tsl"
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
@@ -18,7 +19,7 @@ import (
 )
 
 var mcpAction = &kind{
-	name: "mcp-action", inputs: input, outputs: []string{"result"}, tool: true,
+	name: "mcp-action", inputs: input, outputs: []string{"result"}, tool: true, acts: true, sendsVariables: true,
 	fields:   []string{"text", "data", "content", "structuredContent", "isError", "_meta"},
 	settings: []setting{{name: "tool", required: true}, {name: "server"}, {name: "arguments", fallback: "{}"}, {name: "description"}},
 }
@@ -118,13 +119,7 @@ func callParams(name string, arguments jsontext.Value) wire.Object {
 // data: the structured content, or the JSON that the text holds.
 func resultOutput(result wire.Object) output {
 	text := sync.OnceValue(func() *expr.Value {
-		var texts []string
-		for _, part := range partsOf(result) {
-			if part.Text != "" {
-				texts = append(texts, part.Text)
-			}
-		}
-		return expr.Text(strings.Join(texts, "\n"))
+		return expr.Text(model.Message{Content: partsOf(result)}.Text())
 	})
 	data := sync.OnceValue(func() *expr.Value {
 		if result.Has("structuredContent") {

@@ -14,6 +14,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/flow/expr"
 	"github.com/patchbay-mcp/patchbay/flow/model"
 	"github.com/patchbay-mcp/patchbay/flow/tsl"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -142,9 +143,7 @@ func (a *agent) converse(s *step) (said agentAnswer, err error) {
 		return said, err
 	}
 	tools = inMode(a.mode, tools)
-	for _, tool := range tools {
-		request.Tools = append(request.Tools, tool.Tool)
-	}
+	request.Tools = kit.Each(tools, func(t agentTool) model.Tool { return t.Tool })
 	var gap string // between the texts of two turns
 	if a.speaks && s.stream != nil {
 		request.Stream = func(text string) {

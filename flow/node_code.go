@@ -19,7 +19,7 @@ import (
 )
 
 var code = &kind{
-	name: "code", inputs: input, outputs: []string{"result"}, tool: true,
+	name: "code", inputs: input, outputs: []string{"result"}, tool: true, acts: true,
 	settings: append([]setting{
 		{name: "code", required: true}, {name: "input"}, {name: "server"}, {name: "timeout", fallback: "30"}, {name: "memory", fallback: "128"},
 	}, toolSettings...),

@@ -28,7 +28,8 @@ var methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.Met
 func hasBody(method string) bool { return method != http.MethodGet && method != http.MethodHead }
 
 var httpRequest = &kind{
-	name: "http-request", inputs: []string{"input", "body"}, outputs: []string{"response"}, fields: []string{"status", "headers", "body"}, tool: true,
+	name: "http-request", inputs: []string{"input", "body"}, outputs: []string{"response"}, fields: []string{"status", "headers", "body"},
+	tool: true, acts: true, sendsVariables: true,
 	settings: append([]setting{
 		{name: "url", required: true}, {name: "method", fallback: http.MethodGet, choices: methods},
 		{name: "query"}, {name: "headers"}, {name: "body"}, {name: "form"}, {name: "server"}, {name: "timeout", fallback: "30"},

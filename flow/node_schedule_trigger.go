@@ -1,23 +1,16 @@
 package flow
 
 import (
-	"context"
-	"errors"
-	"log/slog"
 	"strings"
 	"time"
-	_ "time/tzdata" // a container or Windows may have no zone files
 
 	"github.com/robfig/cron/v3"
 
 	"github.com/patchbay-mcp/patchbay/flow/expr"
-	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
-
-// tooLate is how long after its time a scheduled run may still begin, as when no gateway was running.
-const tooLate = 10 * time.Minute
 
 var scheduleTrigger = &kind{
 	name: "schedule-trigger", outputs: []string{"tick"}, fields: []string{"time", "date"},
@@ -25,9 +18,8 @@ var scheduleTrigger = &kind{
 }
 
 func buildScheduleTrigger(c config) {
-	name := c.word("timezone").Text
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" {
+	zone, err := kit.Zone(c.word("timezone").Text)
+	if err != nil {
 		zone = time.UTC
 		c.refuse("timezone", "must be a name such as Europe/Berlin or UTC, in that letter case")
 	}
@@ -80,43 +72,4 @@ func nextTime(schedule cron.Schedule, after time.Time) time.Time {
 		}
 	}
 	return time.Time{}
-}
-
-func (s *Service) fireDue(ctx context.Context) error {
-	due, err := s.store.DueFlows(ctx, time.Now())
-	for _, flow := range due {
-		if failed := s.fire(ctx, flow); !errors.Is(failed, workspace.ErrConflict) { // another gateway was first
-			err = errors.Join(err, failed)
-		}
-	}
-	return err
-}
-
-func (s *Service) fire(ctx context.Context, due workspace.Flow) error {
-	w, err := s.store.WorkspaceByID(ctx, due.WorkspaceID)
-	if err != nil {
-		return err
-	}
-	client, err := s.gateway.As(ctx, w, "schedule")
-	if err != nil {
-		return err
-	}
-	d, err := s.deployment(client)
-	if err != nil {
-		return err
-	}
-	flow := d.find(func(f *deployed) bool { return f.ID == due.ID && f.Version == due.Version })
-	if flow == nil { // it is being replaced
-		return nil
-	}
-	next := flow.trigger.next(time.Now())
-	if time.Since(due.NextAt) > tooLate {
-		slog.Warn("a scheduled run is skipped, since its time is long past", "workspace", w.Name, "flow", due.Name, "time", due.NextAt)
-		return s.store.Reschedule(ctx, due, next)
-	}
-	r, err := flow.newRun(gateway.Caller{Client: client}, "schedule")
-	if err != nil {
-		return err
-	}
-	return r.enqueue(ctx, tick(due.NextAt), nil, func(q *workspace.Queue) error { return q.Fire(ctx, due, next, r.stored) })
 }

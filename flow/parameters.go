@@ -119,3 +119,12 @@ func parameterNames(trigger *node) []string {
 	properties, _ := member(v, "properties")
 	return kit.Each(properties.Members, func(m tsl.Member) string { return m.Name.Text })
 }
+
+func member(v tsl.Value, name string) (tsl.Value, bool) {
+	for _, m := range v.Members {
+		if m.Name.Text == name {
+			return m.Value, true
+		}
+	}
+	return tsl.Value{}, false
+}

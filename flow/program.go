@@ -6,10 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/patchbay-mcp/patchbay/flow/tsl"
 )
@@ -56,37 +53,6 @@ type toolUse struct {
 	server, tool tsl.Word
 	pattern      bool
 	remote       bool // the server must be one
-}
-
-// Problem is something wrong with a flow.
-type Problem struct {
-	Line    int    `json:"line"`
-	Column  int    `json:"column"`
-	Message string `json:"message"`
-	Warning bool   `json:"warning,omitzero" doc:"The flow can be deployed, but its runs may fail."`
-}
-
-func (p Problem) String() string {
-	if p.Warning {
-		return fmt.Sprintf("%d:%d: warning: %s", p.Line, p.Column, p.Message)
-	}
-	return fmt.Sprintf("%d:%d: %s", p.Line, p.Column, p.Message)
-}
-
-// Problems are all those of one flow, in the order of its lines.
-type Problems []Problem
-
-// Fatal reports whether any is more than a warning.
-func (ps Problems) Fatal() bool {
-	return slices.ContainsFunc(ps, func(p Problem) bool { return !p.Warning })
-}
-
-func (ps Problems) Error() string {
-	lines := make([]string, len(ps))
-	for i, p := range ps {
-		lines[i] = p.String()
-	}
-	return strings.Join(lines, "\n")
 }
 
 // compiler builds a program, and goes on past every problem.
@@ -144,34 +110,4 @@ func compile(source string) *compiler {
 		c.checkWhole()
 	}
 	return c
-}
-
-// nearest returns the choice that a word is probably a slip for, or "".
-func nearest(word string, choices []string) (best string) {
-	word = strings.ToLower(word[:min(len(word), 100)])
-	limit := max(2, len(word)/3) + 1
-	for _, choice := range choices {
-		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
-		if len(word) > 3 && strings.HasSuffix(strings.ToLower(choice), word) { // a prefix was left off
-			distance = min(distance, 1)
-		}
-		if distance < limit && distance < len(word) {
-			best, limit = choice, distance
-		}
-	}
-	return best
-}
-
-// Suggest ends a message about an unknown word.
-func Suggest(word string, choices []string) string {
-	switch near := nearest(word, choices); {
-	case near != "":
-		return fmt.Sprintf("did you mean %q?", near)
-	case len(choices) == 0:
-		return "there are none"
-	case len(choices) > 16:
-		return "the choices include " + strings.Join(choices[:16], ", ")
-	default:
-		return "the choices are " + strings.Join(choices, ", ")
-	}
 }

@@ -127,7 +127,7 @@ func withViews(of func(*step) output, path []string) (_ eval, used int) {
 
 // bindVariable keeps variables to the nodes that send them away, and out of answers, prompts and code.
 func (c config) bindVariable(path []string) (eval, int, error) {
-	if c.node.kind != httpRequest && c.node.kind != mcpAction {
+	if !c.node.kind.sendsVariables {
 		return nil, 0, errors.New("variables are secret, so only an http-request or an mcp-action can use one")
 	} else if len(path) < 2 {
 		return nil, 0, errors.New("name one variable, as in vars.API_KEY")

@@ -132,7 +132,7 @@ func (r *run) finish(ctx context.Context, err error) error {
 func (r *run) finished() string {
 	var names []string
 	for _, s := range r.steps {
-		acts := s.Type == mcpAction.name || s.Type == httpRequest.name || s.Type == code.name || len(s.Calls) > 0
+		acts := len(s.Calls) > 0 || slices.ContainsFunc(r.nodes, func(n *node) bool { return n.kind.acts && n.kind.name == s.Type })
 		if acts && s.State == workspace.RunSucceeded {
 			names = append(names, s.Node)
 			continue

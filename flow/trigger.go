@@ -6,7 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/flow/expr"
-	"github.com/patchbay-mcp/patchbay/flow/tsl"
 )
 
 // trigger is how a flow begins.
@@ -51,13 +50,4 @@ func (c config) setTrigger(t trigger) {
 	if c.trigger.node == nil {
 		c.trigger = t
 	}
-}
-
-func member(v tsl.Value, name string) (tsl.Value, bool) {
-	for _, m := range v.Members {
-		if m.Name.Text == name {
-			return m.Value, true
-		}
-	}
-	return tsl.Value{}, false
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // ErrTooLarge keeps a few expressions from multiplying a value without end.
@@ -128,11 +129,7 @@ func join(v []*Value) (*Value, error) {
 	if len(items)*len(v[1].JSON()) > wire.MaxSize {
 		return nil, ErrTooLarge
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = item.String()
-	}
-	return Text(strings.Join(texts, v[1].String())), err
+	return Text(strings.Join(kit.Each(items, (*Value).String), v[1].String())), err
 }
 
 func pluck(v []*Value) (*Value, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/flow/tsl"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // Template is text with expressions in it.
@@ -147,11 +148,7 @@ func Literal(v tsl.Value) *Value {
 	case tsl.String:
 		return Text(v.Text)
 	case tsl.List:
-		items := make([]*Value, len(v.Items))
-		for i, item := range v.Items {
-			items[i] = Literal(item)
-		}
-		list, _ := List(items) // a source is far smaller than the limit
+		list, _ := List(kit.Each(v.Items, Literal)) // a source is far smaller than the limit
 		return list
 	case tsl.Object:
 		object := make(wire.Object, len(v.Members))

@@ -1,0 +1,53 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/patchbay-mcp/patchbay/gateway"
+	"github.com/patchbay-mcp/patchbay/workspace"
+)
+
+// tooLate is how long after its time a scheduled run may still begin, as when no gateway was running.
+const tooLate = 10 * time.Minute
+
+func (s *Service) fireDue(ctx context.Context) error {
+	due, err := s.store.DueFlows(ctx, time.Now())
+	for _, flow := range due {
+		if failed := s.fire(ctx, flow); !errors.Is(failed, workspace.ErrConflict) { // another gateway was first
+			err = errors.Join(err, failed)
+		}
+	}
+	return err
+}
+
+func (s *Service) fire(ctx context.Context, due workspace.Flow) error {
+	w, err := s.store.WorkspaceByID(ctx, due.WorkspaceID)
+	if err != nil {
+		return err
+	}
+	client, err := s.gateway.As(ctx, w, "schedule")
+	if err != nil {
+		return err
+	}
+	d, err := s.deployment(client)
+	if err != nil {
+		return err
+	}
+	flow := d.find(func(f *deployed) bool { return f.ID == due.ID && f.Version == due.Version })
+	if flow == nil { // it is being replaced
+		return nil
+	}
+	next := flow.trigger.next(time.Now())
+	if time.Since(due.NextAt) > tooLate {
+		slog.Warn("a scheduled run is skipped, since its time is long past", "workspace", w.Name, "flow", due.Name, "time", due.NextAt)
+		return s.store.Reschedule(ctx, due, next)
+	}
+	r, err := flow.newRun(gateway.Caller{Client: client}, "schedule")
+	if err != nil {
+		return err
+	}
+	return r.enqueue(ctx, tick(due.NextAt), nil, func(q *workspace.Queue) error { return q.Fire(ctx, due, next, r.stored) })
+}
