@@ -1,12 +1,13 @@
 package clients
 
 import (
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // Entry is one server in a client's file: a command or a URL, never both.
@@ -46,14 +47,14 @@ type OAuth struct {
 
 const maxServerName = 64
 
-var nameBreak = regexp.MustCompile(`[^A-Za-z0-9]+`)
+var nameBreak = kit.Regexp(`[^A-Za-z0-9]+`)
 
 // ServerName repairs a name from a client's file into a legal server name:
 // letters and digits with single `-` or `_` between them, at most 64 in all.
 // A legal name is kept. Different names can give the same result.
 func ServerName(name string) string {
 	name = strings.Map(dropAccent, norm.NFKD.String(name))
-	name = nameBreak.ReplaceAllStringFunc(name, func(run string) string {
+	name = nameBreak().ReplaceAllStringFunc(name, func(run string) string {
 		if run[0] == '_' {
 			return "_"
 		}

@@ -6,19 +6,20 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 var (
 	// reference matches ${KIND:NAME}, ${NAME}, ${NAME:-DEFAULT} and ${/}, then $NAME
 	// with the word it may be glued to. Other shell syntax, such as ${1} or ${a%b}, is text.
-	reference = regexp.MustCompile(`\$\{(?:(?P<kind>input|file|command|config|workspaceFolder):(?P<id>[^{}]+)` +
+	reference = kit.Regexp(`\$\{(?:(?P<kind>input|file|command|config|workspaceFolder):(?P<id>[^{}]+)` +
 		`|(?:env:)?(?P<name>[A-Za-z_][\w.-]*|/)(?P<default>:-(?:[^{}]|\{[^{}]*\})*)?)\}` +
 		`|(?P<glued>\w+\$*|\$+)?\$(?P<bare>[A-Za-z_]\w*)`)
-	conventional = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
-	onlyBare     = regexp.MustCompile(`^(?:\w+ )?\$[A-Z_][A-Z0-9_]*$`)
+	conventional = kit.Regexp(`^[A-Z_][A-Z0-9_]*$`)
+	onlyBare     = kit.Regexp(`^(?:\w+ )?\$[A-Z_][A-Z0-9_]*$`)
 )
 
 func (r *resolver) expand(text string) string { return r.expandAs(r.dialect, text, false) }
@@ -28,10 +29,10 @@ func (r *resolver) expandAs(d dialect, text string, keepOwn bool) string {
 	if d == literal || !strings.Contains(text, "$") {
 		return text
 	}
-	whole := d == unsure && onlyBare.MatchString(text)
-	return reference.ReplaceAllStringFunc(text, func(ref string) string {
-		match := reference.FindStringSubmatch(ref)
-		part := func(name string) string { return match[reference.SubexpIndex(name)] }
+	whole := d == unsure && onlyBare().MatchString(text)
+	return reference().ReplaceAllStringFunc(text, func(ref string) string {
+		match := reference().FindStringSubmatch(ref)
+		part := func(name string) string { return match[reference().SubexpIndex(name)] }
 		name, bare := cmp.Or(part("name"), part("bare")), part("bare") != ""
 		if _, own := r.env[name]; own && keepOwn && !strings.HasPrefix(ref, "${env:") {
 			return ref
@@ -49,7 +50,7 @@ func (r *resolver) expandAs(d dialect, text string, keepOwn bool) string {
 		case set:
 			return part("glued") + r.spend(value)
 		// A password with a $ in it must neither be refused nor be quoted in a reason.
-		case bare && (part("glued") != "" || !conventional.MatchString(name) || whole && !strings.Contains(name, "_")):
+		case bare && (part("glued") != "" || !conventional().MatchString(name) || whole && !strings.Contains(name, "_")):
 			return ref
 		}
 		return r.variable(name)
@@ -63,7 +64,7 @@ func (r *resolver) variable(name string) string {
 	case set:
 	case strings.HasPrefix(name, "workspace"):
 		r.problem("it uses ${%s}, but this file belongs to no project: write the folder out", name)
-	case !variableName.MatchString(name): // a token, pasted where its variable's name belongs
+	case !variableName().MatchString(name): // a token, pasted where its variable's name belongs
 		r.problem("a setting that takes the name of a variable holds something else")
 	default:
 		r.problem("the variable %s is not set", name)
@@ -72,7 +73,7 @@ func (r *resolver) variable(name string) string {
 }
 
 // variableName admits names as people choose them, and not the mixed case and digits of a token.
-var variableName = regexp.MustCompile(`^(?:[A-Z_][A-Z0-9_]{0,63}|[A-Za-z_][A-Za-z_.-]{0,30}[0-9]?)$`)
+var variableName = kit.Regexp(`^(?:[A-Z_][A-Z0-9_]{0,63}|[A-Za-z_][A-Za-z_.-]{0,30}[0-9]?)$`)
 
 // lookup prefers the entry's own variables, as mcp-remote and shells do.
 func (r *resolver) lookup(name string) (string, bool) {

@@ -2,11 +2,12 @@ package clients
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // remoteCall is a command line of mcp-remote, the bridge from stdio to a URL.
@@ -25,8 +26,8 @@ var remoteFlags = map[string]bool{
 }
 
 var (
-	remotePackage = regexp.MustCompile(`^mcp-remote(@[^/:]+)?$`)
-	cmdVariable   = regexp.MustCompile(`%[A-Z_][A-Z0-9_]{2,}%`)
+	remotePackage = kit.Regexp(`^mcp-remote(@[^/:]+)?$`)
+	cmdVariable   = kit.Regexp(`%[A-Z_][A-Z0-9_]{2,}%`)
 	launchers     = []string{"npx", "bunx", "pnpx", "npm", "pnpm", "yarn", "bun"}
 )
 
@@ -55,7 +56,7 @@ func remoteArgs(line []string) ([]string, bool) {
 	}
 	for i := 1; i < len(line); i++ {
 		switch arg := line[i]; {
-		case remotePackage.MatchString(arg):
+		case remotePackage().MatchString(arg):
 			return line[i+1:], true
 		case arg == "-p", arg == "--package":
 			i++
@@ -71,7 +72,7 @@ func parseRemote(line []string) (call remoteCall, ok bool) {
 	if !ok {
 		return call, false
 	}
-	if program(line[0]) == "cmd" && slices.ContainsFunc(args, cmdVariable.MatchString) {
+	if program(line[0]) == "cmd" && slices.ContainsFunc(args, cmdVariable().MatchString) {
 		return remoteCall{obstacle: "a %VARIABLE%"}, false
 	}
 	call.flags = map[string][]string{}

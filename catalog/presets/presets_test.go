@@ -1,22 +1,21 @@
 package presets_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/patchbay-mcp/patchbay/catalog/presets"
+	"github.com/patchbay-mcp/patchbay/plugins"
 )
 
 func TestPresetsAreCompleteAndLeaveConnectorTypesFree(t *testing.T) {
-	connectors := strings.Fields("slack telegram google-workspace stocks files filesystem ssh twilio youtrack pdf notion github jira wialon")
 	var types []string
 	for _, p := range presets.All() {
 		types = append(types, p.Type)
 		assert.Regexp(t, `^[a-z0-9]+(-[a-z0-9]+)*$`, p.Type)
-		assert.NotContains(t, connectors, p.Type)
+		assert.NotContains(t, plugins.Builtin, p.Type)
 		assert.NotEmpty(t, p.Title, p.Type)
 		assert.NotEmpty(t, p.Description, p.Type)
 		assert.Regexp(t, `^https://\S+$`, p.URL)
