@@ -31,8 +31,6 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/youtrack/youtracktest"
 )
 
-type settings = map[string]string
-
 // sample is a connector's settings for its fake, and a call with part of its result.
 type sample struct {
 	settings              settings
@@ -40,15 +38,11 @@ type sample struct {
 }
 
 func (s sample) call(t testing.TB, client *harness.Client, kind string) {
-	reply := client.Call(kind+"__"+s.tool, s.arguments)
-	assert.Nil(t, reply.Error, kind)
-	assert.False(t, reply.IsError(), "%s: %s", kind, reply.Text())
-	assert.Contains(t, reply.Text(), s.want, kind)
+	assert.Contains(t, succeed(t, client, kind+"__"+s.tool, s.arguments), s.want, kind)
 }
 
 // addEveryConnector adds a server of each type, named after it.
 func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample {
-	at := func(url, token string) settings { return settings{"base_url": url, "token": token} }
 	with := func(base settings, name, value string) settings {
 		base[name] = value
 		return base
@@ -72,11 +66,7 @@ func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample 
 		"youtrack":         {at(apitest.Serve(t, youtracktest.New()).URL+youtracktest.Prefix, youtracktest.Token), "list_projects", `{}`, "name"},
 	}
 	for kind, s := range samples {
-		add := []string{"server", "add", kind, "--type", kind, "-w", "default"}
-		for name, value := range s.settings {
-			add = append(add, "--set", name+"="+value)
-		}
-		p.Run(add...)
+		add(p, kind, kind, s.settings)
 	}
 	return samples
 }
@@ -136,7 +126,7 @@ func BenchmarkCold(b *testing.B) {
 				for _, server := range slices.Compact([]string{"files", kind}) {
 					p.Run("workspace", "enable", ws, server)
 				}
-				client := harness.Connect(b, gateway.URL+"/mcp", p.Run("key", "create", "-w", ws), harness.Modern)
+				client := connect(b, p, gateway, ws)
 				began := time.Now()
 				samples[kind].call(b, client, kind)
 				took = append(took, time.Since(began))

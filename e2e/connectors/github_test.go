@@ -15,7 +15,7 @@ import (
 func TestGitHubTakesAChangeFromBranchToMerge(t *testing.T) {
 	t.Parallel()
 	fake, p := githubtest.Start(t), harness.Install(t)
-	p.Run("server", "add", "github", "--type", "github", "--set", "token="+githubtest.Token, "--set", "base_url="+fake.URL, "-w", "default")
+	add(p, "github", "github", at(fake.URL, githubtest.Token))
 	command := func(tool string, args ...string) []string {
 		return append([]string{"call", "github__" + tool, "repo=acme/app"}, args...)
 	}

@@ -19,7 +19,7 @@ func TestGoogleFilesAnInvoiceRepliesAndBooksASlot(t *testing.T) {
 	issuer := oauthtest.New(t, oauthtest.Options{})
 	fake, p := googletest.StartBehind(t, issuer.Protect), harness.Install(t)
 	p.Serve()
-	p.Run("server", "add", "files", "--type", "files", "-w", "default")
+	add(p, "files", "files", nil)
 	p.Run("server", "add", "google", "--type", "google-workspace", "-w", "default",
 		"--client-id", oauthtest.ClientID, "--client-secret", oauthtest.ClientSecret,
 		"--set", "services=gmail", "--set", "services=sheets", "--set", "services=calendar",

@@ -13,11 +13,7 @@ func TestJiraCreatesPlansAndTransitionsAnIssue(t *testing.T) {
 	t.Parallel()
 	jiratest.Deployments(t, func(t *testing.T, deployment string) {
 		fake, p := jiratest.Start(t, deployment), harness.Install(t)
-		add := []string{"server", "add", "jira", "--type", "jira", "-w", "default"}
-		for name, value := range fake.Settings() {
-			add = append(add, "--set", name+"="+value)
-		}
-		p.Run(add...)
+		add(p, "jira", "jira", fake.Settings())
 
 		created := p.Run("call", "jira__create_issue", "project=PAY", "type=Task", "summary=Retry refunds",
 			"description=## Plan\n\n- Retry **twice**", `fields={"Story Points":5}`)

@@ -15,7 +15,7 @@ import (
 func TestNotionQueriesAddsARowAndEditsItsPage(t *testing.T) {
 	t.Parallel()
 	fake, p := apitest.Serve(t, notiontest.New(), notiontest.Spec), harness.Install(t)
-	p.Run("server", "add", "notion", "--type", "notion", "--set", "token="+notiontest.Token, "--set", "base_url="+fake.URL, "-w", "default")
+	add(p, "notion", "notion", at(fake.URL, notiontest.Token))
 
 	type page struct {
 		Title    string `json:"title"`

@@ -16,34 +16,29 @@ import (
 func TestOpenAPIDescribedServiceBecomesTools(t *testing.T) {
 	service := apitest.Serve(t, openapitest.New(), openapitest.Spec)
 	file, p := depotFile(t), harness.Install(t)
-	p.Run("server", "add", "files", "--type", "files", "-w", "default")
-	add := func(name, token string, more ...string) []string {
+	add(p, "files", "files", nil)
+	adding := func(name, token string, more ...string) []string {
 		return append([]string{"server", "add", name, "--type", "openapi", "--set", "base_url=" + service.URL, "--set", "token=" + token}, more...)
 	}
-	assert.Contains(t, p.Fail(add("depot", "another-key", "--set", "spec_file="+file)...), "did not accept the credential")
+	assert.Contains(t, p.Fail(adding("depot", "another-key", "--set", "spec_file="+file)...), "did not accept the credential")
 
 	const setAside = `Set aside GET /session: its parameter "sid" goes in "cookie"`
-	assert.Contains(t, p.Run(add("depot", openapitest.Token, "-w", "default", "--set", "spec_file="+file, "--set", "operations=!DELETE *")...), setAside)
+	assert.Contains(t, p.Run(adding("depot", openapitest.Token, "-w", "default", "--set", "spec_file="+file, "--set", "operations=!DELETE *")...), setAside)
 	assert.Contains(t, p.Run("server", "show", "depot"), setAside)
 
 	gateway := p.Serve()
-	client := harness.Connect(t, gateway.URL+"/mcp", p.Run("key", "create", "-w", "default"), harness.Modern)
-	call := func(tool, arguments string) string {
-		reply := client.Call(tool, arguments)
-		require.Nil(t, reply.Error)
-		require.False(t, reply.IsError(), reply.Text())
-		return reply.Text()
-	}
+	client := connect(t, p, gateway, "default")
+	call := func(tool, arguments string) string { return succeed(t, client, tool, arguments) }
 	assert.NotContains(t, client.ToolNames(), "depot__delete_parcels_by_id")
 	assert.Contains(t, call("depot__create_parcel", `{"body":{"recipient":"Bo"}}`), `"id":9007199254740994`)
 	call("depot__save_get_label", `{"id":9007199254740993,"save_as":"label.pdf"}`)
 	call("depot__put_label", `{"id":9007199254740994,"body":{"file":"label.pdf"}}`)
 	assert.Contains(t, string(service.Last("PUT /v1/parcels/9007199254740994/label").Body), "%PDF-1.4\x00")
 
-	p.Run(add("viewer", openapitest.Token, "--set", "spec_url="+service.URL+"/openapi.yaml")...)
+	p.Run(adding("viewer", openapitest.Token, "--set", "spec_url="+service.URL+"/openapi.yaml")...)
 	p.Run("workspace", "create", "readers")
 	p.Run("workspace", "enable", "readers", "viewer", "--read-only")
-	client = harness.Connect(t, gateway.URL+"/mcp", p.Run("key", "create", "-w", "readers"), harness.Modern)
+	client = connect(t, p, gateway, "readers")
 	assert.ElementsMatch(t, []string{"viewer__list_parcels", "viewer__get_label"}, client.ToolNames())
 	assert.Contains(t, call("viewer__list_parcels", `{"page":2}`), `"recipient":"Bo"`)
 }
@@ -51,8 +46,7 @@ func TestOpenAPIDescribedServiceBecomesTools(t *testing.T) {
 func TestOpenAPITokenDoesNotFollowAChangeOfAuth(t *testing.T) {
 	t.Parallel()
 	service, p := apitest.Serve(t, openapitest.New()), harness.Install(t)
-	p.Run("server", "add", "depot", "--type", "openapi", "-w", "default",
-		"--set", "base_url="+service.URL, "--set", "spec_file="+depotFile(t), "--set", "token="+openapitest.Token)
+	add(p, "depot", "openapi", settings{"base_url": service.URL, "spec_file": depotFile(t), "token": openapitest.Token})
 	p.Run("server", "edit", "depot", "--set", "operations=list_parcels")
 	p.Run("call", "depot__list_parcels")
 

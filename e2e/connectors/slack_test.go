@@ -14,9 +14,9 @@ import (
 func TestSlackPostsRepliesAndUploadsAPDF(t *testing.T) {
 	t.Parallel()
 	fake, p := slacktest.Start(t), harness.Install(t)
-	p.Run("server", "add", "files", "--type", "files", "-w", "default")
-	p.Run("server", "add", "pdf", "--type", "pdf", "-w", "default")
-	p.Run("server", "add", "slack", "--type", "slack", "--set", "token="+slacktest.BotToken, "--set", "base_url="+fake.BaseURL(), "-w", "default")
+	add(p, "files", "files", nil)
+	add(p, "pdf", "pdf", nil)
+	add(p, "slack", "slack", at(fake.BaseURL(), slacktest.BotToken))
 
 	var post struct {
 		TS string `json:"ts"`

@@ -18,12 +18,8 @@ func TestStocksQuoteYearAndNewsOnFreePlans(t *testing.T) {
 	service := apitest.Serve(t, fake, stockstest.Specs...)
 	p := harness.Install(t)
 	gateway := p.Serve()
-	add := []string{"server", "add", "stocks", "-w", "default", "--type", "stocks"}
-	for name, value := range stockstest.Settings(service) {
-		add = append(add, "--set", name+"="+value)
-	}
-	p.Run(add...)
-	client := harness.Connect(t, gateway.URL+"/mcp", p.Run("key", "create", "-w", "default"), harness.Modern)
+	add(p, "stocks", "stocks", stockstest.Settings(service))
+	client := connect(t, p, gateway, "default")
 	type answer struct {
 		Source    string    `json:"source"`
 		Retrieved time.Time `json:"retrieved"`
@@ -36,10 +32,7 @@ func TestStocksQuoteYearAndNewsOnFreePlans(t *testing.T) {
 		} `json:"articles"`
 	}
 	call := func(tool, source string) (a answer) {
-		reply := client.Call("stocks__"+tool, `{"symbol":"ACME"}`)
-		require.Nil(t, reply.Error)
-		require.False(t, reply.IsError(), reply.Text())
-		require.NoError(t, json.Unmarshal([]byte(reply.Text()), &a))
+		require.NoError(t, json.Unmarshal([]byte(succeed(t, client, "stocks__"+tool, `{"symbol":"ACME"}`)), &a))
 		assert.Equal(t, source, a.Source, tool)
 		assert.WithinDuration(t, time.Now(), a.Retrieved, time.Hour)
 		return a

@@ -16,9 +16,9 @@ import (
 func TestTelegramSendsLongMarkdownAndAPDF(t *testing.T) {
 	t.Parallel()
 	bot, p := telegramtest.Start(t), harness.Install(t)
-	p.Run("server", "add", "files", "--type", "files", "-w", "default")
-	p.Run("server", "add", "pdf", "--type", "pdf", "-w", "default")
-	p.Run("server", "add", "telegram", "--type", "telegram", "--set", "token="+telegramtest.Token, "--set", "base_url="+bot.URL, "-w", "default")
+	add(p, "files", "files", nil)
+	add(p, "pdf", "pdf", nil)
+	add(p, "telegram", "telegram", at(bot.URL, telegramtest.Token))
 
 	blocks := []string{"# Report 📈"}
 	for i := 0; utf8.RuneCountInString(strings.Join(blocks, "\n\n")) < 40_000; i++ {

@@ -14,8 +14,7 @@ import (
 func TestTwilioReadsADeliveryFailureAndSpeaksMarkup(t *testing.T) {
 	t.Parallel()
 	fake, p := twiliotest.Start(t), harness.Install(t)
-	p.Run("server", "add", "twilio", "--type", "twilio", "--set", "account_sid="+twiliotest.Account, "--set", "token="+twiliotest.Token,
-		"--set", "from="+twiliotest.Number, "--set", "base_url="+fake.URL, "-w", "default")
+	add(p, "twilio", "twilio", settings{"account_sid": twiliotest.Account, "token": twiliotest.Token, "from": twiliotest.Number, "base_url": fake.URL})
 
 	var sent struct {
 		SID    string `json:"sid"`

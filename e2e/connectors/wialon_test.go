@@ -17,16 +17,10 @@ func TestWialonLocatesFencesReportsAndGrants(t *testing.T) {
 	t.Parallel()
 	fake, p := wialontest.New(), harness.Install(t)
 	gateway := p.Serve()
-	p.Run("server", "add", "files", "--type", "files", "-w", "default")
-	p.Run("server", "add", "fleet", "--type", "wialon", "-w", "default",
-		"--set", "base_url="+apitest.Serve(t, fake).URL, "--set", "token="+wialontest.Token)
-	client := harness.Connect(t, gateway.URL+"/mcp", p.Run("key", "create", "-w", "default"), harness.Modern)
-	call := func(tool, arguments string) string {
-		reply := client.Call(tool, arguments)
-		assert.Nil(t, reply.Error)
-		assert.False(t, reply.IsError(), reply.Text())
-		return reply.Text()
-	}
+	add(p, "files", "files", nil)
+	add(p, "fleet", "wialon", at(apitest.Serve(t, fake).URL, wialontest.Token))
+	client := connect(t, p, gateway, "default")
+	call := func(tool, arguments string) string { return succeed(t, client, tool, arguments) }
 
 	assert.Regexp(t, `"position":{"lat":52.521,"lon":13.405,.*"age_seconds":\d+}`, call("fleet__get_unit", `{"unit":"Truck 12"}`))
 

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/patchbay-mcp/patchbay/e2e/harness"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
@@ -15,15 +14,9 @@ func TestYouTrackSearchSetFieldsAndLogTime(t *testing.T) {
 	service := apitest.Serve(t, youtracktest.New(), youtracktest.Spec)
 	p := harness.Install(t)
 	gateway := p.Serve()
-	p.Run("server", "add", "yt", "-w", "default", "--type", "youtrack",
-		"--set", "base_url="+service.URL+youtracktest.Prefix, "--set", "token="+youtracktest.Token)
-	client := harness.Connect(t, gateway.URL+"/mcp", p.Run("key", "create", "-w", "default"), harness.Modern)
-	call := func(tool, arguments string) string {
-		reply := client.Call("yt__"+tool, arguments)
-		require.Nil(t, reply.Error)
-		require.False(t, reply.IsError(), reply.Text())
-		return reply.Text()
-	}
+	add(p, "yt", "youtrack", at(service.URL+youtracktest.Prefix, youtracktest.Token))
+	client := connect(t, p, gateway, "default")
+	call := func(tool, arguments string) string { return succeed(t, client, "yt__"+tool, arguments) }
 
 	const search = `{"query":"project: APP #Unresolved Login"}`
 	assert.Contains(t, call("search_issues", search), `"id":"APP-1"`)
