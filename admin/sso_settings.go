@@ -105,7 +105,7 @@ func (s *Service) setSSO(ctx context.Context, in *SetSSOInput) (SSO, error) {
 		return SSO{}, inField("client_secret", invalid("%w", err))
 	}
 	err = s.changeIdentities(ctx, func(t *workspace.Identities) error {
-		if t.SSO.Revision != cmp.Or(in.Body.Revision, old.Revision) {
+		if t.SSO.Revision != max(cmp.Or(in.Body.Revision, old.Revision), 0) { // workspace.Absent stands for 0
 			return workspace.Refuse(workspace.ErrConflict, "someone changed single sign-on meanwhile; look at it again and retry")
 		}
 		c.Mappings = t.SSO.Mappings

@@ -24,6 +24,7 @@ type OfVariable struct {
 // SetVariableInput gives a variable its value.
 type SetVariableInput struct {
 	OfVariable
+	Seen int64 `query:"seen" doc:"The newest updated_at that the change is based on, in Unix microseconds; a value set later is a conflict."`
 	Body struct {
 		Value string `json:"value" writeOnly:"true"`
 	}
@@ -46,7 +47,7 @@ func (s *Service) setVariable(ctx context.Context, in *SetVariableInput) (Done, 
 	if err := workspace.CheckVariableName(in.Name); err != nil {
 		return done(inField("name", err))
 	}
-	return done(s.store.SetVariable(ctx, w, workspace.Variable{Name: in.Name, Value: crypto.Secret(in.Body.Value), Trusted: actorOf(ctx).Operator}))
+	return done(s.store.SetVariable(ctx, w, workspace.Variable{Name: in.Name, Value: crypto.Secret(in.Body.Value), Trusted: actorOf(ctx).Operator, Seen: in.Seen}))
 }
 
 func (s *Service) removeVariable(ctx context.Context, in *OfVariable) (Done, error) {

@@ -61,7 +61,7 @@ func (s *Store) Passes(ctx context.Context, kind PassKind, ownerID string) ([]Pa
 }
 
 // ErrBadPass does not say which it is.
-var ErrBadPass = Refuse(ErrNotFound, "it is unknown, has expired or was used already")
+var ErrBadPass = Refuse(ErrNotFound, "the link or token is unknown, has expired or was used already; ask whoever gave it to you for a new one")
 
 // Pass finds that of a token.
 func (s *Store) Pass(ctx context.Context, token string) (Pass, error) {

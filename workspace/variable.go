@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"time"
@@ -19,6 +20,8 @@ type Variable struct {
 	Value     crypto.Secret `json:"value"`
 	Trusted   bool          `json:"trusted,omitzero"` // the operator set it, so as a URL it may be a private one
 	UpdatedAt time.Time     `json:"-"`
+	// Seen, unless 0, makes it a conflict to replace a value that was set after that Unix microsecond.
+	Seen int64 `json:"-"`
 
 	workspaceID string
 }
@@ -55,6 +58,12 @@ func (s *Store) SetVariable(ctx context.Context, w Workspace, v Variable) error 
 	}
 	id := w.ID + "/" + v.Name
 	return s.changeSealed(ctx, w.Org.ID, func(t sealer, change *Change) error {
+		if v.Seen != 0 {
+			conflict := Refuse(ErrConflict, "someone set %s meanwhile; set it again to replace their value", v.Name)
+			if later, err := all(t.tx, func(n *int) []any { return []any{n} }, `SELECT 1 FROM variables WHERE id = $1 AND updated_at > $2`, id, v.Seen); err != nil || len(later) > 0 {
+				return cmp.Or(err, conflict)
+			}
+		}
 		err := t.must(Refuse(ErrInvalid, "a workspace holds at most %d variables", maxVariables),
 			`INSERT INTO variables (id, org_id, workspace_id, name, updated_at, sealed) SELECT $1, $2, $3, $4, $5, $6
 			WHERE (SELECT count(*) FROM variables WHERE workspace_id = $3 AND id <> $1) < $7

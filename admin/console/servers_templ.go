@@ -308,7 +308,7 @@ func serverActions(v *visit, s admin.Server) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		if !s.Personal {
 			if s.SignsIn && s.Status != admin.NeedsSignIn {
-				templ_7745c5c3_Err = button(v.inOrg("servers", s.Name, "connect"), "Sign in again").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = button(v.inOrg("servers", s.Name, "connect"), "Sign in with OAuth").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

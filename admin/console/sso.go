@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/admin"
@@ -69,11 +68,10 @@ func ssoPage(v *visit) error {
 
 func setSSO(v *visit) error {
 	var in admin.SetSSOInput
-	revision, _ := strconv.ParseInt(v.text("revision"), 10, 64) // 0 asks for no check
 	in.Body.SSOSettings = admin.SSOSettings{
 		Issuer: v.text("issuer"), ClientID: v.text("client_id"), Label: v.text("label"), Scopes: v.text("scopes"),
 		GroupsClaim: v.text("groups_claim"), SubjectClaim: v.text("subject_claim"), ConfirmWithin: v.text("confirm_within"),
-		AcceptTokens: v.ticked("accept_tokens"), Audience: v.text("audience"), Revision: revision,
+		AcceptTokens: v.ticked("accept_tokens"), Audience: v.text("audience"), Revision: v.revision(),
 	}
 	in.Body.ClientSecret, in.Body.Unlink = v.text("client_secret"), v.ticked("unlink")
 	_, err := admin.SetSSO.Run(v.ctx, v.client, in)

@@ -11,11 +11,15 @@ func variablesPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(variablesView(v, windowOf(v, variables, pageSize, func(x admin.Variable) string { return x.Name })))
+	var newest int64
+	for _, x := range variables {
+		newest = max(newest, x.UpdatedAt.UnixMicro())
+	}
+	return v.render(variablesView(v, newest, windowOf(v, variables, pageSize, func(x admin.Variable) string { return x.Name })))
 }
 
 func setVariable(v *visit) error {
-	in := admin.SetVariableInput{OfVariable: v.variable()}
+	in := admin.SetVariableInput{OfVariable: v.variable(), Seen: v.revision()}
 	in.Body.Value = v.text("value")
 	_, err := admin.SetVariable.Run(v.ctx, v.client, in)
 	return v.done(err, v.inWorkspace("variables"), "Set %s.", in.Name)

@@ -7,9 +7,13 @@ package console
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "github.com/patchbay-mcp/patchbay/admin"
+import (
+	"strconv"
 
-func variablesView(v *visit, variables window[admin.Variable]) templ.Component {
+	"github.com/patchbay-mcp/patchbay/admin"
+)
+
+func variablesView(v *visit, newest int64, variables window[admin.Variable]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -85,7 +89,7 @@ func variablesView(v *visit, variables window[admin.Variable]) templ.Component {
 							var templ_7745c5c3_Var5 string
 							templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(x.Name)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `variables.templ`, Line: 18, Col: 27}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `variables.templ`, Line: 22, Col: 27}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 							if templ_7745c5c3_Err != nil {
@@ -175,6 +179,10 @@ func variablesView(v *visit, variables window[admin.Variable]) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
+					templ_7745c5c3_Err = hidden("revision", strconv.FormatInt(newest, 10)).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 					templ_7745c5c3_Err = f.input(field{name: "name", label: "Name", required: true, mono: true, placeholder: "OPENAI_API_KEY"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -47,7 +47,7 @@ func TestSigningInToAServer(t *testing.T) {
 	b.look("add-url")
 	b.press("Test and save")
 	b.look("server-needs-sign-in")
-	for i, button := range []string{"Sign in to guarded", "Sign in again"} {
+	for i, button := range []string{"Sign in to guarded", "Sign in with OAuth"} {
 		b.press(button)
 		b.await(`document.getElementById("notice")`)
 		assert.Contains(t, b.text("#notice"), "Signed in")

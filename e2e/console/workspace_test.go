@@ -120,3 +120,18 @@ func TestAPinAcceptsOnlyWhatWasShown(t *testing.T) {
 	r.owner.post(http.StatusOK, pin+"/remove")
 	assert.Equal(t, []string{"notes__read"}, client.ToolNames())
 }
+
+func TestSettingAVariableThatChangedMeanwhileIsAConflict(t *testing.T) {
+	r := start(t)
+	const variables = "/orgs/default/workspaces/default/variables"
+	revision := func(page string) string { return r.find(`name="revision" value="(\d+)"`, page) }
+	set := func(status int, seen, name string) string {
+		return r.owner.post(status, variables, "revision", seen, "name", name, "value", "mine")
+	}
+	for _, other := range []string{"FIRST", "SECOND"} {
+		stale := revision(r.owner.get(http.StatusOK, variables))
+		r.Run("var", "set", "SHARED", "theirs")
+		set(http.StatusOK, stale, other)
+		set(http.StatusOK, revision(set(http.StatusConflict, stale, "SHARED")), "SHARED")
+	}
+}

@@ -109,4 +109,8 @@ func TestSettingsPage(t *testing.T) {
 	v.Submit(r.URL+"/sso/unmap", "group", "staff", "org", "default", "workspace", "team")
 	assert.Equal(t, "member* default:admin*", r.roles("ada"))
 	assert.Contains(t, v.Submit(r.URL+"/sso/remove").Text, "No provider yet")
+
+	revision = "0"
+	assert.Equal(t, http.StatusOK, save(clientSecret).Status)
+	assert.Equal(t, http.StatusConflict, save(clientSecret).Status, "two people setting it up at once")
 }
