@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -18,6 +19,8 @@ import (
 const (
 	maxHead = 4 << 10
 	maxBody = 64 << 10
+	// opening is how much of a request ends the wait for it, as in net/http.
+	opening = 4
 	// unwatched is the longest that a request goes on before its client's leaving would be noticed.
 	unwatched = 20 * time.Millisecond
 )
@@ -30,6 +33,7 @@ type conn struct {
 	in     *bufio.Reader
 	reply  response
 	last   head
+	used   bool
 
 	mu      sync.Mutex
 	busy    bool
@@ -42,7 +46,7 @@ type conn struct {
 func newConn(l *Listener, socket net.Conn) *conn {
 	return &conn{
 		Listener: l, socket: socket, remote: socket.RemoteAddr().String(),
-		in: bufio.NewReaderSize(socket, maxHead), reply: response{socket: socket, header: http.Header{}},
+		in: bufio.NewReaderSize(socket, maxHead), reply: response{socket: socket, header: http.Header{}, closing: &l.closing},
 	}
 }
 
@@ -54,13 +58,18 @@ func (c *conn) serve() (rest net.Conn) {
 		}
 	}()
 	for patience := c.server.ReadTimeout; c.await(patience); patience = c.server.IdleTimeout {
+		if c.used { // some clients end a body with a line break that they do not count
+			start, _ := c.in.Peek(opening)
+			_, _ = c.in.Discard(len(start) - len(bytes.TrimLeft(start, "\r\n")))
+		}
+		c.used = true
 		arrived, _ := c.in.Peek(c.in.Buffered())
 		r := c.readHead(arrived)
 		if r == nil {
 			_ = c.socket.SetReadDeadline(time.Time{})
 			return &replayed{c.socket, slices.Clone(arrived)}
 		}
-		if c.readBody(r) != nil || !c.handle(r) {
+		if body, err := c.readBody(r.ContentLength); err != nil || !c.handle(r, body) {
 			break
 		}
 	}
@@ -72,15 +81,16 @@ func (c *conn) await(patience time.Duration) bool {
 	c.mu.Lock()
 	watched := c.watched
 	c.busy, c.watched = false, nil
-	_ = c.socket.SetReadDeadline(time.Now().Add(patience))
 	c.mu.Unlock()
 	if c.closing.Load() {
 		return false
 	}
 	if watched != nil {
+		_ = c.socket.SetReadDeadline(time.Unix(1, 0))
 		<-watched
 	}
-	_, err := c.in.Peek(1)
+	_ = c.socket.SetReadDeadline(time.Now().Add(patience))
+	_, err := c.in.Peek(opening)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.busy = true
@@ -102,7 +112,7 @@ func (c *conn) readHead(arrived []byte) *http.Request {
 		_, _ = c.in.Discard(size)
 		return r
 	}
-	if !bytes.HasPrefix(arrived, c.prefix) || !bytes.Contains(arrived, []byte("\r\n\r\n")) {
+	if rest, ours := bytes.CutPrefix(arrived, c.prefix); !ours || bytes.IndexAny(rest, " /?") != 0 || !bytes.Contains(rest, []byte("\r\n\r\n")) {
 		return nil
 	}
 	c.last.text = append(c.last.text[:0], arrived...) // before reading changes its letter case
@@ -122,23 +132,24 @@ func (c *conn) readHead(arrived []byte) *http.Request {
 }
 
 // readBody takes the body off the connection, which leaves that free to be watched.
-func (c *conn) readBody(r *http.Request) error {
-	data := make([]byte, r.ContentLength)
+func (c *conn) readBody(length int64) ([]byte, error) {
+	data := make([]byte, length)
 	if len(data) > c.in.Buffered() {
 		_ = c.socket.SetReadDeadline(time.Now().Add(c.server.ReadTimeout))
 	}
 	_, err := io.ReadFull(c.in, data)
-	r.Body = io.NopCloser(bytes.NewReader(data))
-	return err
+	return data, err
 }
 
 // handle reports whether the connection can take another request.
-func (c *conn) handle(r *http.Request) bool {
+func (c *conn) handle(r *http.Request, body []byte) bool {
 	ctx, cancel := context.WithCancel(c.base)
 	defer cancel()
 	c.setRunning(cancel)
 	defer c.setRunning(nil)
-	c.server.Handler.ServeHTTP(&c.reply, r.WithContext(ctx))
+	r = r.WithContext(ctx) // a copy, but for its headers and URL, which the next request may share
+	r.Body, c.reply.cancel = io.NopCloser(bytes.NewReader(body)), cancel
+	c.server.Handler.ServeHTTP(&c.reply, r)
 	return c.reply.finish()
 }
 
@@ -157,7 +168,7 @@ func (c *conn) setRunning(cancel context.CancelFunc) {
 }
 
 // watch cancels the running request, if there is one, when its client leaves.
-// It ends with that, or with the first byte of the next request.
+// It ends with that, with the next byte to arrive, or when await interrupts it.
 func (c *conn) watch() {
 	c.mu.Lock()
 	cancel := c.cancel
@@ -169,7 +180,7 @@ func (c *conn) watch() {
 	defer close(c.watched)
 	_ = c.socket.SetReadDeadline(time.Time{})
 	c.mu.Unlock()
-	if _, err := c.in.Peek(1); err != nil {
+	if _, err := c.in.Peek(c.in.Buffered() + 1); err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 		cancel()
 	}
 }

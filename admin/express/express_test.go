@@ -61,7 +61,14 @@ func (c client) reply() string {
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	return fmt.Sprintf("%d %s whole=%t", resp.StatusCode, body, err == nil)
+	text := fmt.Sprintf("%d %s whole=%t", resp.StatusCode, body, err == nil)
+	if resp.ContentLength == 0 {
+		text += " empty"
+	}
+	if resp.Close {
+		text += " last"
+	}
+	return text
 }
 
 func post(path, headers, body string) string {
@@ -114,6 +121,9 @@ func TestRepliesAreThoseOfThePlainServer(t *testing.T) {
 		"no host":             strings.Replace(usual, "Host: here\r\n", "", 1),
 		"two hosts":           post("/mcp", "Host: there\r\n", "{}"),
 		"a faulty host":       strings.Replace(usual, "here", "he re", 1),
+		"a break after it":    usual + "\r\n",
+		"a break before it":   "\r\n" + usual,
+		"many breaks":         "\r\n\r\n\r\n" + usual,
 		"an old version":      strings.Replace(usual, "1.1", "1.0", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,7 +140,8 @@ func TestRepliesAreThoseOfThePlainServer(t *testing.T) {
 
 func TestSmallPostsStayOffTheServer(t *testing.T) {
 	address, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintf(w, "%T", w) }, false)
-	c := send(t, address, post("/mcp", "", "{}")+post("/other", "", "{}"))
+	c := send(t, address, post("/mcp", "", "{}")+post("/mcp/a/b", "", "{}")+post("/mcpx", "", "{}"))
+	assert.Contains(t, c.reply(), "express.response")
 	assert.Contains(t, c.reply(), "express.response")
 	assert.Contains(t, c.reply(), "http.response")
 }
@@ -143,13 +154,28 @@ func TestAStreamIsFlushedAndLeavingCancelsIt(t *testing.T) {
 		<-r.Context().Done()
 		cancelled <- r.Context().Err()
 	}, false)
-	c := send(t, address, post("/mcp", "", "{}"))
-	resp, err := http.ReadResponse(c.in, nil) //nolint:bodyclose // the connection is closed instead
+	c := send(t, address, post("/mcp", "", "{}")+"\r\n") // bytes left unread do not hide that it leaves
+	resp, err := http.ReadResponse(c.in, nil)            //nolint:bodyclose // the connection is closed instead
 	require.NoError(t, err)
 	line, _ := bufio.NewReader(resp.Body).ReadString('\n')
 	assert.Equal(t, "first\n", line)
 	require.NoError(t, c.Close())
 	assert.ErrorIs(t, <-cancelled, context.Canceled)
+}
+
+func TestAReplyThatCannotBeSentCancelsItsRequest(t *testing.T) {
+	for _, plain := range []bool{true, false} {
+		cause := make(chan error)
+		address, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.ReadAll(r.Body)
+			control := http.NewResponseController(w)
+			_ = control.SetWriteDeadline(time.Now().Add(-time.Second))
+			_ = control.Flush()
+			cause <- r.Context().Err()
+		}, plain)
+		send(t, address, post("/mcp", "", "{}"))
+		assert.ErrorIs(t, <-cause, context.Canceled)
+	}
 }
 
 func slowly(w http.ResponseWriter, r *http.Request) {
@@ -169,17 +195,20 @@ func TestAWatchedConnectionTakesFurtherRequests(t *testing.T) {
 
 func TestShutdownEndsIdleConnectionsAndWaitsForBusyOnes(t *testing.T) {
 	begun := make(chan struct{}, 2)
+	var l *Listener
 	address, l := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		begun <- struct{}{}
+		if begun <- struct{}{}; r.URL.Path == "/mcp/busy" {
+			<-l.closed
+		}
 		slowly(w, r)
 	}, false)
 	idle := send(t, address, post("/mcp", "", "{}"))
 	idle.reply()
-	busy := send(t, address, post("/mcp", "", "{}"))
+	busy := send(t, address, post("/mcp/busy", "", "{}"))
 	_, _ = <-begun, <-begun
 	require.NoError(t, l.Shutdown(t.Context()))
 	l.Abort()
-	assert.Equal(t, "200 <nil> whole=true", busy.reply())
+	assert.Equal(t, "200 <nil> whole=true last", busy.reply())
 	assert.Equal(t, "no reply", busy.reply())
 	assert.Equal(t, "no reply", idle.reply())
 }

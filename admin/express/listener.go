@@ -34,11 +34,11 @@ type accepted struct {
 	err  error
 }
 
-// Listen takes the requests whose path starts with prefix. It uses the server's
-// handler, its read and idle timeouts, which must be set, and its error log.
-func Listen(inner net.Listener, server *http.Server, prefix string) *Listener {
+// Listen takes the requests to a path and below it. It uses the server's handler, its error log, and
+// its read and idle timeouts, which must be set. The handler must not change a request's headers or URL.
+func Listen(inner net.Listener, server *http.Server, path string) *Listener {
 	return &Listener{
-		Listener: inner, server: server, prefix: []byte("POST " + prefix),
+		Listener: inner, server: server, prefix: []byte("POST " + path),
 		base:   context.WithValue(context.Background(), http.ServerContextKey, server),
 		passed: make(chan accepted), closed: make(chan struct{}), conns: map[*conn]struct{}{},
 	}

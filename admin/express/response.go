@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,15 +15,18 @@ const buffered = 4 << 10
 // response is a connection's http.ResponseWriter. A body is sent in chunks
 // unless the handler declares its length.
 type response struct {
-	socket net.Conn
-	header http.Header
-	out    bytes.Buffer
-	err    error
+	socket  net.Conn
+	closing *atomic.Bool
+	cancel  func() // ends the request, once its reply cannot be sent
+	header  http.Header
+	out     bytes.Buffer
+	err     error
 
+	status      int
 	begun       bool
 	chunked     bool
 	left        int64 // of a declared length
-	last        bool  // the handler asked for the connection to end
+	last        bool  // the connection ends with this reply
 	hasDeadline bool
 
 	date   []byte
@@ -32,14 +36,29 @@ type response struct {
 func (w *response) Header() http.Header { return w.header }
 
 func (w *response) WriteHeader(status int) {
-	if w.begun || status < http.StatusOK {
+	if w.status < http.StatusOK {
+		w.status = status
+	}
+}
+
+// begin writes the head, unless it has. empty says that no body will follow.
+func (w *response) begin(empty bool) {
+	if w.begun {
 		return
 	}
+	if w.closing.Load() {
+		w.header.Set("Connection", "close")
+	}
 	w.begun, w.last = true, w.header["Connection"] != nil
-	if length := w.header["Content-Length"]; len(length) > 0 {
+	status := max(w.status, http.StatusOK)
+	switch length := w.header["Content-Length"]; {
+	case len(length) > 0:
 		w.left, _ = strconv.ParseInt(length[0], 10, 64)
-	} else if w.chunked = status != http.StatusNoContent && status != http.StatusNotModified; w.chunked {
-		w.header["Transfer-Encoding"] = []string{"chunked"}
+	case status == http.StatusNoContent, status == http.StatusNotModified:
+	case empty:
+		w.header["Content-Length"] = []string{"0"}
+	default:
+		w.chunked, w.header["Transfer-Encoding"] = true, []string{"chunked"}
 	}
 	w.out.Write(append(strconv.AppendInt(append(w.out.AvailableBuffer(), "HTTP/1.1 "...), int64(status), 10), ' '))
 	w.out.WriteString(http.StatusText(status))
@@ -59,7 +78,7 @@ func (w *response) dateLine() []byte {
 }
 
 func (w *response) Write(p []byte) (int, error) {
-	w.WriteHeader(http.StatusOK)
+	w.begin(false)
 	switch {
 	case len(p) == 0:
 	case w.chunked:
@@ -87,16 +106,22 @@ func (w *response) add(p []byte) {
 	if w.err == nil {
 		_, w.err = (&net.Buffers{w.out.Bytes(), p}).WriteTo(w.socket)
 	}
-	w.out.Reset()
+	w.sent()
+}
+
+func (w *response) sent() {
+	if w.out.Reset(); w.err != nil {
+		w.cancel()
+	}
 }
 
 // FlushError and SetWriteDeadline are for http.ResponseController.
 func (w *response) FlushError() error {
-	w.WriteHeader(http.StatusOK)
+	w.begin(false)
 	if w.err == nil && w.out.Len() > 0 {
 		_, w.err = w.socket.Write(w.out.Bytes())
 	}
-	w.out.Reset()
+	w.sent()
 	return w.err
 }
 
@@ -107,7 +132,7 @@ func (w *response) SetWriteDeadline(deadline time.Time) error {
 
 // finish sends the rest, and reports whether another reply may follow.
 func (w *response) finish() bool {
-	if w.WriteHeader(http.StatusOK); w.chunked {
+	if w.begin(true); w.chunked {
 		w.out.WriteString("0\r\n\r\n")
 	}
 	whole := w.FlushError() == nil && w.left == 0
@@ -115,6 +140,6 @@ func (w *response) finish() bool {
 		_ = w.SetWriteDeadline(time.Time{})
 	}
 	clear(w.header)
-	w.begun, w.chunked = false, false
+	w.status, w.begun, w.chunked = 0, false, false
 	return whole && !w.last
 }

@@ -136,6 +136,7 @@ func (x *exchange) post() {
 	}
 	body = wire.Trim(body)
 	x.body = body
+	defer func() { x.body = nil }() // the reply's timer holds x for a while after it is stopped
 	if len(body) > 0 && body[0] == '[' {
 		x.batch(body)
 		return

@@ -89,8 +89,8 @@ func (c *Client) Do(ctx context.Context, req *Request) (wire.Object, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	call := &call{Request: req, ctx: ctx, signal: make(chan struct{}, 1)}
-	if req.Timeout > 0 {
-		call.timer = time.AfterFunc(req.Timeout, func() { cancel(&TimeoutError{req.Timeout}) })
+	if limit := req.Timeout; limit > 0 { // a timer can outlast its Stop by minutes, so it must not hold the request
+		call.timer = time.AfterFunc(limit, func() { cancel(&TimeoutError{limit}) })
 		defer call.timer.Stop()
 	}
 	if req.Until != nil {

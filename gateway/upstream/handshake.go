@@ -124,7 +124,8 @@ func (c *Client) initialize(ctx context.Context, offer wire.Revision) error {
 
 func (c *Client) greet(revision wire.Revision, result wire.Object, info jsontext.Value) {
 	bilingual := bytes.Contains(result.Get("supportedVersions"), []byte(wire.LastLegacy))
-	c.greeting.Store(&Greeting{revision, info, result.Object("capabilities"), result.Text("instructions"), bilingual})
+	capabilities, _ := wire.ParseObject(result.Get("capabilities").Clone()) // copies, or the connection would keep the whole message
+	c.greeting.Store(&Greeting{revision, info.Clone(), capabilities, result.Text("instructions"), bilingual})
 }
 
 // bestRevision returns the newest known revision in an object's list, or "".

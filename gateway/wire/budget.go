@@ -15,8 +15,9 @@ const (
 	// unmetered is the size up to which a buffer is not counted, and never waits.
 	unmetered = 128 << 10
 	// stuck is how long messages wait for memory while none is given back.
-	stuck        = 5 * time.Second
-	leastWait    = 250 * time.Millisecond // which gives the collector a few tries
+	stuck = 5 * time.Second
+	// leastTries is how many collections come before a refusal. They are not timed, since on a busy machine one can take long.
+	leastTries   = 10
 	collectEvery = 20 * time.Millisecond
 )
 
@@ -41,7 +42,7 @@ func (e *MemoryError) Error() string {
 type claim struct {
 	budget     *Budget
 	size, held int
-	since      time.Time
+	tries      int
 	outcome    chan error
 }
 
@@ -85,7 +86,7 @@ func (l *ledger) take(ctx context.Context, c claim) error {
 		l.mu.Unlock()
 		return nil
 	}
-	c.since, c.outcome = time.Now(), make(chan error, 1)
+	c.outcome = make(chan error, 1)
 	if l.waiting = append(l.waiting, &c); !l.collecting {
 		l.collecting = true
 		go l.collect()
@@ -158,7 +159,7 @@ func (l *ledger) collect() {
 func (l *ledger) answer(c *claim) (answered bool) {
 	if l.grant(c) {
 		c.outcome <- nil
-	} else if time.Since(l.blocker(c).movedAt) > stuck && time.Since(c.since) > leastWait {
+	} else if c.tries++; c.tries >= leastTries && time.Since(l.blocker(c).movedAt) > stuck {
 		c.outcome <- &MemoryError{l.limit}
 	} else {
 		return false

@@ -64,3 +64,14 @@ func TestASenderThatHoldsItsShareIsRefusedAlone(t *testing.T) {
 	_, err = full.Grow(t.Context(), nil, 1<<20)
 	require.NoError(t, err, "once the first is out of use")
 }
+
+func TestGarbageThatIsSlowToBeCollectedRefusesNobody(t *testing.T) {
+	l := ledger{limit: 8 << 20, account: account{used: 9 << 20, movedAt: time.Now().Add(-time.Hour)}}
+	c := &claim{size: 1 << 20, outcome: make(chan error, 1)}
+	for range 3 {
+		require.False(t, l.answer(c))
+	}
+	l.giveBack(claim{size: 9 << 20})
+	require.True(t, l.answer(c))
+	assert.NoError(t, <-c.outcome)
+}
