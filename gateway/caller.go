@@ -103,7 +103,7 @@ func (c *Client) Context() context.Context { return c.ctx }
 func (c *Client) Workspace() workspace.Workspace { return c.space.Workspace }
 
 // Budget is the memory that large requests to the client's workspace share.
-func (c *Client) Budget() *wire.Budget { return &c.space.budget }
+func (c *Client) Budget() *wire.Budget { return c.space.budget }
 
 // Actor is who the audit log says made the client's calls.
 func (c *Client) Actor() string { return c.actor }

@@ -22,7 +22,7 @@ type space struct {
 	view     atomic.Pointer[view]
 	watches  sync.Map // *Watch → struct{}
 	noticing sync.Mutex
-	budget   wire.Budget // of its clients' requests
+	budget   *wire.Budget // of its clients' requests
 
 	// Under the gateway's lock:
 	instances map[*server]*instance
@@ -115,7 +115,7 @@ func (g *Gateway) loadSpace(id string) (*space, error) {
 	if err != nil {
 		return nil, err
 	}
-	sp := &space{Workspace: w}
+	sp := &space{Workspace: w, budget: wire.NewBudget()}
 	if sp.tenant, err = g.loadTenant(w.Org); err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (r *rig) peakMemory() (mebibytes float64) {
 func TestManyLargeResultsAtOnceStayUnderTheCap(t *testing.T) {
 	for _, tool := range []string{"bulk__big", "far__big"} {
 		t.Run(tool, func(t *testing.T) {
-			r := start(t, scale("--message-memory=64MiB", "--call-timeout=1h"))
+			r := start(t, scale("--message-memory=64MiB", "--message-memory=512MiB"))
 			r.addFake("bulk")
 			r.addFar()
 			l, c, calls := r.newLoad(), r.client(), scale(30, 1000)

@@ -84,7 +84,7 @@ var errClosed = errors.New("the gateway closed the connection")
 // Connect shakes hands over a transport, which it closes on failure.
 func Connect(ctx context.Context, transport Transport, options Options) (*Client, error) {
 	c := &Client{
-		transport: transport, options: options, budget: new(wire.Budget),
+		transport: transport, options: options, budget: wire.NewBudget(),
 		stale: make(chan struct{}), talking: make(chan struct{}, 1),
 		calls: map[int64]*call{}, abandoned: map[int64]abandonment{},
 		questions: map[string]context.CancelFunc{}, subscribers: map[string][]*subscriber{},

@@ -23,8 +23,10 @@ func ReadAll(ctx context.Context, budget *Budget, body io.Reader, declared int64
 		}
 		return data, err
 	}
+	g := growth{budget: budget}
+	defer g.end()
 	for err == nil && len(data) <= MaxSize {
-		if data, err = budget.Grow(ctx, data, bytes.MinRead); err == nil {
+		if data, err = g.grow(ctx, data, bytes.MinRead); err == nil {
 			var n int
 			n, err = body.Read(data[len(data):cap(data)])
 			data = data[:len(data)+n]

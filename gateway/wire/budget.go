@@ -14,6 +14,9 @@ const (
 	DefaultMemory = 512 << 20
 	// unmetered is the size up to which a buffer is not counted, and never waits.
 	unmetered = 128 << 10
+	// maxGrowing is how many of a sender's messages of unknown length are read on past that at once.
+	// With no limit, the memory would fill with beginnings, which could then finish only one by one.
+	maxGrowing = 16
 	// stuck is how long messages wait for memory while none is given back.
 	stuck = 5 * time.Second
 	// leastTries is how many collections come before a refusal. They are not timed, since on a busy machine one can take long.
@@ -24,7 +27,13 @@ const (
 // Budget is one sender's part of the memory for large messages, which is at
 // most half. A buffer counts until it is collected, so no one has to say when
 // they are done with it. A nil Budget is bounded only by the whole.
-type Budget struct{ account }
+type Budget struct {
+	account
+	turns chan struct{}
+}
+
+// NewBudget returns a sender's part.
+func NewBudget() *Budget { return &Budget{turns: make(chan struct{}, maxGrowing)} }
 
 type account struct {
 	used    int
@@ -78,6 +87,30 @@ func (b *Budget) Grow(ctx context.Context, buf []byte, n int) ([]byte, error) {
 	grown := make([]byte, c.size)
 	runtime.AddCleanup(&grown[0], memory.giveBack, c)
 	return grown[:copy(grown, buf)], nil
+}
+
+// growth is the reading of one message of unknown length.
+type growth struct {
+	budget  *Budget
+	hasTurn bool
+}
+
+func (g *growth) grow(ctx context.Context, buf []byte, n int) ([]byte, error) {
+	if g.budget != nil && !g.hasTurn && len(buf)+n > cap(buf) && 2*cap(buf) > unmetered {
+		select {
+		case g.budget.turns <- struct{}{}:
+			g.hasTurn = true
+		case <-ctx.Done():
+			return buf, context.Cause(ctx)
+		}
+	}
+	return g.budget.Grow(ctx, buf, n)
+}
+
+func (g *growth) end() {
+	if g.hasTurn {
+		<-g.budget.turns
+	}
 }
 
 func (l *ledger) take(ctx context.Context, c claim) error {

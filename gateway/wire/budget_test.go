@@ -26,7 +26,7 @@ func used(b *Budget) int {
 func TestManyMessagesTakeTurnsInLittleMemory(t *testing.T) {
 	const limit, size = 8 << 20, 3 << 20
 	limitMemory(t, limit)
-	budget := new(Budget)
+	budget := NewBudget()
 	var readers sync.WaitGroup
 	for i := range 40 {
 		readers.Go(func() {
@@ -41,7 +41,7 @@ func TestManyMessagesTakeTurnsInLittleMemory(t *testing.T) {
 
 func TestASenderThatHoldsItsShareIsRefusedAlone(t *testing.T) {
 	limitMemory(t, 8<<20)
-	full := new(Budget)
+	full := NewBudget()
 	held, err := full.Grow(t.Context(), nil, 5<<20)
 	require.NoError(t, err)
 
@@ -57,7 +57,7 @@ func TestASenderThatHoldsItsShareIsRefusedAlone(t *testing.T) {
 	require.ErrorContains(t, err, "limit of 8 MiB")
 	_, err = full.Grow(t.Context(), nil, unmetered)
 	require.NoError(t, err, "a small message")
-	_, err = new(Budget).Grow(t.Context(), nil, 1<<20)
+	_, err = NewBudget().Grow(t.Context(), nil, 1<<20)
 	require.NoError(t, err, "another sender's")
 
 	runtime.KeepAlive(held)

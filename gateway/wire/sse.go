@@ -94,6 +94,8 @@ func (e *Events) join(ctx context.Context, data, line []byte) (_ []byte, err err
 
 // line reads up to LF, CRLF or CR.
 func (e *Events) line(ctx context.Context) (line []byte, err error) {
+	g := growth{budget: e.Budget}
+	defer g.end()
 	for {
 		if _, err := e.in.Peek(1); err != nil {
 			return nil, err
@@ -109,7 +111,7 @@ func (e *Events) line(ctx context.Context) (line []byte, err error) {
 		if len(line)+len(part) > MaxSize+len("data: ") {
 			return nil, ErrTooLarge
 		}
-		if line, err = e.Budget.Grow(ctx, line, len(part)); err != nil {
+		if line, err = g.grow(ctx, line, len(part)); err != nil {
 			return nil, err
 		}
 		line = append(line, part...)
