@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -98,6 +99,9 @@ func insertKey(t tx, w Workspace, key Key, hash crypto.Hash, change *Change) (Ke
 	if err := CheckLabel("a key's name", key.Name); err != nil {
 		return key, err
 	}
+	if err := (People{t, change}).makeRoomForKey(w, key.CreatedBy); err != nil {
+		return key, err
+	}
 	id := crypto.NewID("key")
 	err := t.exec(`INSERT INTO keys (id, workspace_id, name, person_id, created_by, hash, hint, created_at, expires_at, rate)
 		VALUES ($1, $2, $3, nullif($4, ''), $5, $6, $7, $8, $9, $10)`,
@@ -110,6 +114,23 @@ func insertKey(t tx, w Workspace, key Key, hash crypto.Hash, change *Change) (Ke
 	}
 	found, err := keys(t, `k.id = $1`, id)
 	return first(found, err, Refuse(ErrInvalid, "that person is not in workspace %q", w.Name))
+}
+
+// makeRoomForKey holds a person to maxHeld keys in a workspace. At that many, their expired ones make way.
+func (t People) makeRoomForKey(w Workspace, creator string) error {
+	const theirs = `k.workspace_id = $1 AND k.created_by = $2`
+	if !IsPerson(creator) {
+		return nil
+	}
+	ends, err := all(t.tx, single[int64], `SELECT k.expires_at FROM keys k WHERE `+theirs, w.ID, creator)
+	at := micros(now())
+	switch {
+	case err != nil || len(ends) < maxHeld:
+		return err
+	case !slices.ContainsFunc(ends, func(end int64) bool { return end != 0 && end <= at }):
+		return Refuse(ErrInvalid, "a person can have made at most %d of a workspace's keys; `patchbay key revoke` makes room", maxHeld)
+	}
+	return t.revokeKeys(theirs+` AND k.expires_at BETWEEN 1 AND $3`, w.ID, creator, at)
 }
 
 // RevokeKey deletes a key.

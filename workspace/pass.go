@@ -23,6 +23,9 @@ const (
 	Reset      PassKind = "pbr" // sets a password
 )
 
+// maxHeld is the most passes of one kind that a person has, and the most keys of their making in a workspace.
+const maxHeld = 1000
+
 // Pass is the record of a token that a person holds. The token itself is not kept.
 type Pass struct {
 	ID   string
@@ -69,8 +72,32 @@ func (s *Store) Pass(ctx context.Context, token string) (Pass, error) {
 	return first(found, err, ErrBadPass)
 }
 
+// PassByID finds one that is still good.
+func (s *Store) PassByID(ctx context.Context, id string) (Pass, error) {
+	found, err := passes(s.read(ctx), `id = $1`, id)
+	return first(found, err, ErrBadPass)
+}
+
+// makeRoomForPass holds a person to maxHeld of a kind. The oldest sign-in makes way, since refusing one would lock them out.
+func (t People) makeRoomForPass(p Pass) error {
+	held, err := all(t.tx, single[string], `SELECT id FROM passes WHERE person_id = $1 AND kind = $2 AND (expires_at = 0 OR expires_at > $3) ORDER BY created_at`,
+		p.PersonID, string(p.Kind), micros(now()))
+	switch {
+	case err != nil || len(held) < maxHeld:
+		return err
+	case p.Kind == SignIn:
+		return t.Spend(Pass{ID: held[0]})
+	case p.Kind == Invitation:
+		return Refuse(ErrInvalid, "a person can have at most %d open invitations; withdraw some, or wait until they are used", maxHeld)
+	}
+	return Refuse(ErrInvalid, "a person can have at most %d administration tokens; `patchbay token revoke` makes room", maxHeld)
+}
+
 // Issue stores a pass and returns, this once, its token. A new set-up or reset link ends the one before.
 func (t People) Issue(p *Pass) (string, error) {
+	if err := t.makeRoomForPass(*p); err != nil {
+		return "", err
+	}
 	token := crypto.NewToken(string(p.Kind))
 	p.ID, p.Hint, p.CreatedAt = crypto.NewID("pass"), token[len(token)-4:], now()
 	offer, err := json.Marshal(p.Offer)
