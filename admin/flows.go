@@ -176,6 +176,8 @@ func (s *Service) tryFlow(ctx context.Context, in *TryFlowInput) (Download, erro
 	}
 	go func() {
 		defer w.Close()
+		ctx, release := s.whileGood(ctx)
+		defer release()
 		run, answer := trial.Run(ctx, func(step workspace.Step) { send(TrialEvent{Step: &step}) })
 		send(TrialEvent{Run: &run, Answer: answer})
 	}()

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -89,9 +90,9 @@ func (s *Service) api() http.Handler {
 			return
 		}
 		caller.Via = "mcp"
-		ctx, release := s.whileGood(r.Context(), endpoint.Bearer(r))
+		good, release := s.whileGood(context.WithoutCancel(r.Context()))
 		defer release()
-		s.mcp.Serve(w, r.WithContext(ctx), caller)
+		s.mcp.ServeWhile(good, w, r, caller)
 	})
 	mux.HandleFunc("GET "+Prefix+"/debug/pprof/{name}", func(w http.ResponseWriter, r *http.Request) {
 		if err := actorOf(r.Context()).May(Operators, InWorkspace{}); err != nil {

@@ -69,6 +69,8 @@ func (s *Service) callTool(ctx context.Context, in *CallInput) (jsontext.Value, 
 		}
 		params = params.With("arguments", arguments)
 	}
+	ctx, release := s.whileGood(ctx)
+	defer release()
 	result, err := s.gateway.Call(ctx, caller, &gateway.Request{Method: wire.CallTool, Params: params})
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		if gateway.IsUnknown(refusal) {

@@ -100,8 +100,9 @@ func subject(method string, params wire.Object) (Kind, string) {
 }
 
 var (
-	errDenied  = errors.New("denied")
-	errRevoked = errors.New("the caller's access ended, so the call was cancelled; it may have taken effect")
+	errDenied = errors.New("denied")
+	// ErrRevoked is also the cause to give a call's context when a credential that the gateway does not know of ends.
+	ErrRevoked = errors.New("the caller's access ended, so the call was cancelled; it may have taken effect")
 )
 
 func (c *call) revoked() bool { return c.root.ctx.Err() != nil && c.gateway.ctx.Err() == nil }
@@ -184,8 +185,8 @@ func (c *call) exchange(ctx context.Context, lease pool.Lease, input wire.Object
 	}
 	req.Until = c.root.ctx // whoever loses their access hears no more from a call that is under way
 	result, err := s.do(ctx, lease, req)
-	if err != nil && c.revoked() {
-		return nil, errRevoked
+	if err != nil && (c.revoked() || errors.Is(context.Cause(ctx), ErrRevoked)) {
+		return nil, ErrRevoked
 	}
 	if !modern {
 		result = withoutHopFields(result, "resultType") // which a legacy server has no say in

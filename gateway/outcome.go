@@ -41,7 +41,7 @@ func (c *call) record(ctx context.Context, began time.Time, result wire.Object, 
 		r.Outcome, r.Reason = turned.outcome, turned.reason
 	case errors.Is(err, errDenied):
 		r.Outcome, r.Reason = workspace.Denied, c.target.denial
-	case errors.Is(err, errRevoked):
+	case errors.Is(err, ErrRevoked):
 		r.Outcome, r.Reason = workspace.Cancelled, "the caller's access ended"
 	case ctx.Err() != nil:
 		r.Outcome = workspace.Cancelled
@@ -88,7 +88,7 @@ func (c *call) explain(err error) (wire.Object, error) {
 	if refusal, answered := errors.AsType[*wire.Error](err); answered && !unsent {
 		return nil, c.translateError(refusal)
 	}
-	if c.target.mount == nil || errors.Is(err, errRevoked) {
+	if c.target.mount == nil || errors.Is(err, ErrRevoked) {
 		return nil, wire.Errorf(wire.CodeInternal, "%v", err)
 	}
 	s := c.target.mount.shared.server

@@ -137,6 +137,28 @@ func TestAStreamEndsWithItsAdministrationToken(t *testing.T) {
 	}
 }
 
+func TestACallEndsWithItsAdministrationToken(t *testing.T) {
+	r := start(t)
+	r.addFake("acme", "team")
+	ada := r.join("ada", "-w", "team")
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	for _, revision := range []string{harness.Modern, harness.Legacy} {
+		token := ada.must("POST /tokens {}")
+		call := harness.Connect(t, r.gateway.URL+"/api/v1"+team+"/mcp", token.Get("token").Str, revision).
+			Send(ctx, "tools/call", `{"name":"fake__wait","arguments":{"gate":"never"},"_meta":{"progressToken":1}}`)
+		progress, _ := call.Next()
+		require.Equal(t, "notifications/progress", progress.Method)
+		ada.must("DELETE /tokens/" + token.Get("id").Str)
+		ended := call.Last().Error
+		require.NotNil(t, ended, revision)
+		assert.Contains(t, ended.Message, "access ended")
+	}
+
+	brief := r.bearing(ada.must(`POST /tokens {"expires_in":"3s"}`).Get("token").Str)
+	assert.Contains(t, brief.ask("POST "+team+`/call {"name":"fake__wait","arguments":{"gate":"never"}}`).Text, "access ended")
+}
+
 func TestAnOwnerWhoIsDemotedKeepsOnlyTheKeysOfTheirWorkspaces(t *testing.T) {
 	r := start(t)
 	ada := r.join("ada", "--owner", "-w", "team")

@@ -109,6 +109,22 @@ func (e *Endpoint) Serve(w http.ResponseWriter, r *http.Request, caller gateway.
 	}
 }
 
+// admittedKey finds, in a request's context, the context that ServeWhile was given.
+type admittedKey struct{}
+
+// ServeWhile is Serve for a caller whose credential can end before its client does. That ends the request, in a session too.
+func (e *Endpoint) ServeWhile(admitted context.Context, w http.ResponseWriter, r *http.Request, caller gateway.Caller) {
+	ctx, release := endingWith(context.WithValue(r.Context(), admittedKey{}, admitted), admitted)
+	defer release()
+	e.Serve(w, r.WithContext(ctx), caller)
+}
+
+// endingWith returns a context that also ends when other does, for the same cause.
+func endingWith(ctx, other context.Context) (_ context.Context, release func() bool) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return ctx, context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+}
+
 // exchange is one HTTP request and its reply.
 type exchange struct {
 	*Endpoint

@@ -171,6 +171,11 @@ func (x *exchange) legacyCall(m *wire.Message, meta wire.Object) (wire.Object, e
 	}
 	ctx, done := s.begin(parent, m.ID)
 	defer done()
+	if admitted, ok := x.request.Context().Value(admittedKey{}).(context.Context); ok {
+		var release func() bool
+		ctx, release = endingWith(ctx, admitted)
+		defer release()
+	}
 	req.Peer.Capabilities, req.Peer.LogLevel = s.Capabilities, s.level()
 	req.Peer.Ask = func(ctx context.Context, method string, params wire.Object) (wire.Object, error) {
 		return s.ask(ctx, x.reply.send, method, params)
