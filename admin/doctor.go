@@ -27,8 +27,8 @@ func DiagnoseFolder(ctx context.Context, dir datadir.Dir, limits gateway.Limits,
 	unopened := func(why ...doctor.Check) []doctor.Check {
 		return append(append(checkHost(dir), why...), checkAddresses(plannedReach())...)
 	}
-	needed := dir.Path("patchbay.db")
-	if os.Getenv(workspace.DatabaseVariable) != "" {
+	needed, err := Database(dir)
+	if err != nil || workspace.IsPostgres(needed) { // a running gateway knows its database, even if this shell does not
 		needed = string(dir)
 	}
 	if _, err := os.Stat(needed); errors.Is(err, fs.ErrNotExist) {
@@ -36,6 +36,8 @@ func DiagnoseFolder(ctx context.Context, dir datadir.Dir, limits gateway.Limits,
 	}
 	c, err := Connect(ctx, dir, limits, waiting)
 	switch _, ofKey := errors.AsType[*crypto.MasterError](err); {
+	case errors.Is(err, datadir.ErrNotRoots):
+		return []doctor.Check{doctor.Fail("data folder", err.Error(), "Run the doctor as that user.")}, nil
 	case ofKey:
 		return unopened(doctor.Fail("master key", err.Error(), "Put back the key that this installation was made with. No other can read its settings.")), nil
 	case err != nil && strings.HasPrefix(err.Error(), filesVariable):

@@ -96,4 +96,4 @@ func (l launchd) describe(ctx context.Context) (description string, loaded bool,
 	return description, true, nil
 }
 
-func (launchd) log(data datadir.Dir) string { return data.Path("service.log") }
+func (launchd) log(data datadir.Dir) string { return data.Path(datadir.ServiceLog) }

@@ -28,7 +28,7 @@ func (d Dir) Background(ctx context.Context, args ...string) (*Address, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.OpenFile(d.Path("background.log"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(d.Path(backgroundLog), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}

@@ -71,9 +71,18 @@ type Lock struct {
 	file, announcement *flock.Flock
 }
 
+// ErrNotRoots is why root does not open another user's folder.
+var ErrNotRoots = errors.New("root would leave files that the gateway cannot open")
+
 // TryClaim returns the lock, or else the address of the gateway that has it.
 // Both are nil while another command has it.
 func (d Dir) TryClaim() (*Lock, *Address, error) {
+	if owner := otherOwner(d); owner != "" { // so root can only be its gateway's client
+		if address := d.Address(); address != nil {
+			return nil, address, nil
+		}
+		return nil, nil, fmt.Errorf("%w: %s belongs to %s; run this command as that user", ErrNotRoots, d, owner)
+	}
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, nil, fmt.Errorf("cannot make the data folder: %w; set %s to one you can write", err, Variable)
 	}
@@ -90,8 +99,8 @@ func (d Dir) TryClaim() (*Lock, *Address, error) {
 // Address returns nil unless a gateway is alive to stand behind it, which a
 // second lock shows. A dead one's port may be anybody's by now.
 func (d Dir) Address() *Address {
-	announcement := flock.New(d.Path("address.lock"))
-	if stale, _ := announcement.TryRLock(); stale {
+	announcement := flock.New(d.Path("address.lock"), flock.SetFlag(os.O_RDONLY)) // which makes no file
+	if stale, err := announcement.TryRLock(); stale || err != nil {
 		_ = announcement.Unlock()
 		return nil
 	}

@@ -56,7 +56,11 @@ func (a *app) serve() *cobra.Command {
 		if err := fromEnvironment(cmd.LocalFlags(), limits); err != nil {
 			return err
 		}
-		logger, err := telemetry.NewLogger(os.Stderr, format, level)
+		dir, err := datadir.Find()
+		if err != nil {
+			return err
+		}
+		logger, err := telemetry.NewLogger(dir.Capped(os.Stderr), format, level)
 		if err != nil {
 			return err
 		}
@@ -66,7 +70,7 @@ func (a *app) serve() *cobra.Command {
 			return err
 		}
 		defer stopTraces()
-		lock, err := claimToServe(ctx, options.Background)
+		lock, err := claimToServe(ctx, dir, options.Background)
 		if lock == nil {
 			return err
 		}
@@ -82,7 +86,7 @@ func (a *app) serve() *cobra.Command {
 		// large results. This raises its target, and being untouched takes no memory.
 		defer runtime.KeepAlive(make([]byte, 24<<20))
 		options.Console = console.New
-		options.Ready = func(status admin.Status, setUp string) { a.greet(ctx, status, setUp, lock.Dir()) }
+		options.Ready = func(status admin.Status, setUp string) { a.greet(ctx, status, setUp, dir) }
 		return errors.Join(service.Serve(ctx, listener, options), service.Close())
 	}
 	return cmd
@@ -106,11 +110,7 @@ func ranges(into *[]netip.Prefix) func(string) error {
 
 // claimToServe takes the data folder, from a background gateway if need be. A
 // background gateway that finds another one running gets neither lock nor error.
-func claimToServe(ctx context.Context, background bool) (*datadir.Lock, error) {
-	dir, err := datadir.Find()
-	if err != nil {
-		return nil, err
-	}
+func claimToServe(ctx context.Context, dir datadir.Dir, background bool) (*datadir.Lock, error) {
 	for {
 		lock, running, err := dir.Claim(ctx, waitingNote)
 		switch {

@@ -47,6 +47,19 @@ func TestTheDoctorOnARunningGateway(t *testing.T) {
 	assert.Equal(t, want[1:], faults(t, r.Installation))
 }
 
+func TestAShellWithoutTheDatabaseURLStillFindsTheInstallation(t *testing.T) {
+	t.Parallel()
+	r := start(t)
+	// As in a folder whose store is in Postgres.
+	require.NoError(t, os.WriteFile(filepath.Join(r.Data, "uses-postgres"), nil, 0o600))
+	_ = os.Remove(filepath.Join(r.Data, "patchbay.db"))
+	r.Env = append(r.Env, "PATCHBAY_DATABASE_URL=")
+	assert.Contains(t, r.Try("doctor").Stdout, "master key")
+	r.Run("mcp", "stdio") // which fails if it finds no gateway
+	r.gateway.Kill()
+	assert.Equal(t, []string{"database"}, faults(t, r.Installation))
+}
+
 func TestTheDoctorOnAFolder(t *testing.T) {
 	t.Parallel()
 	p := harness.Install(t)
