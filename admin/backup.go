@@ -37,12 +37,13 @@ func (s *Service) backup(ctx context.Context, _ *None) (Download, error) {
 
 // Restore makes a new installation of a backup, with the database and file storage that the
 // environment names. A key that is not "" is the master key, which the data folder then keeps.
-func Restore(ctx context.Context, dir datadir.Dir, archive *backup.Archive, key crypto.Secret) error {
+func Restore(ctx context.Context, dir datadir.Dir, archive *backup.Archive, key crypto.Secret, runQueued bool) error {
 	dump, err := archive.Dump(ctx)
 	if err != nil {
 		return err
 	}
 	dump.Forget = []string{gateway.FilesHome} // the files are wherever this puts them
+	dump.RunQueued = runQueued
 	master := masterSource(dir)
 	keep, err := keyToKeep(master, key, dump)
 	if err != nil {

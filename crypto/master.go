@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 )
 
 // MasterVariable replaces the master key file when set.
@@ -46,7 +47,7 @@ func (s MasterSource) load(fits func(Key) bool) (Key, error) {
 	}
 	// A rotation may have been cut off after the store took the new key.
 	if next, err := readKey(s.next()); err == nil && fits != nil && fits(next) {
-		return next, Replace(s.next(), s.File)
+		return next, s.promote()
 	}
 	key, err := readKey(s.File)
 	switch {
@@ -74,6 +75,16 @@ func (s MasterSource) Rotate(next Key, rewrap func() error) error {
 	}
 	if err := rewrap(); err != nil {
 		return err
+	}
+	return s.promote()
+}
+
+// promote puts the next key in place. It keeps the one before, without which earlier backups would be lost.
+func (s MasterSource) promote() error {
+	if old, err := readKey(s.File); err == nil {
+		if err := writeKey(s.File+".until-"+time.Now().UTC().Format("20060102T150405.000"), old); err != nil {
+			return err
+		}
 	}
 	return Replace(s.next(), s.File)
 }

@@ -22,6 +22,8 @@ import (
 type Dump struct {
 	// Forget names the settings that are left out.
 	Forget []string
+	// RunQueued keeps queued runs so. Otherwise they count as interrupted, since they may have run after the dump.
+	RunQueued bool
 
 	version int64
 	schema  []tableSchema
@@ -197,6 +199,11 @@ func (d *Dump) fill(ctx context.Context, s *Store) error {
 	}
 	for _, name := range d.Forget {
 		if err := t.exec(`DELETE FROM settings WHERE id = $1`, name); err != nil {
+			return err
+		}
+	}
+	if !d.RunQueued {
+		if err := t.exec(`UPDATE runs SET state = $1 WHERE state = $2`, RunInterrupted, RunQueued); err != nil {
 			return err
 		}
 	}

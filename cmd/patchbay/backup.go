@@ -76,7 +76,7 @@ func streamBackup(ctx context.Context, to io.Writer) error {
 }
 
 func (a *app) restore() *cobra.Command {
-	keyFile := secret{name: "key-file"}
+	keyFile, runQueued := secret{name: "key-file"}, false
 	cmd := bare("restore FILE", "Make a new installation from a backup and its master key", func(ctx context.Context, args []string) error {
 		if remoteURL() != "" {
 			return fmt.Errorf("restore makes an installation on this machine; unset %s, and run it where the gateway will run", urlVariable)
@@ -98,10 +98,11 @@ func (a *app) restore() *cobra.Command {
 		if err != nil {
 			return fmt.Errorf("%s: %w", args[0], err)
 		}
-		err = admin.Restore(ctx, dir, archive, crypto.Secret(key))
+		err = admin.Restore(ctx, dir, archive, crypto.Secret(key), runQueued)
 		return confirm(a, archive.Summary, err, "Restored the backup of %s, with %s.\nStop the old gateway before `patchbay serve` starts this one, or both will run its flows.",
 			when(archive.Summary.CreatedAt), count(archive.Summary.Files, "file"))
 	})
 	cmd.Flags().StringVar(&keyFile.file, "key-file", "", "the master key's `FILE`, or - for standard input, unless "+crypto.MasterVariable+" is set")
+	cmd.Flags().BoolVar(&runQueued, "run-queued", false, "begin the flow runs that were queued, if the old gateway has not served since the backup")
 	return cmd
 }

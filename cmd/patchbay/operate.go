@@ -81,6 +81,7 @@ func (a *app) secrets() *cobra.Command {
 			say("Sealed %s under new data keys.", count(r.Resealed, "value"))
 			if r.Master {
 				say("The master key is new too: back it up, and update %s wherever that is set.", crypto.MasterVariable)
+				say("Earlier backups need the old key. If that was master.key, it is now beside it as master.key.until-TIME.")
 			}
 		})
 	})

@@ -89,6 +89,17 @@ func checkConsistency(t *testing.T, old site) {
 	assert.GreaterOrEqual(t, restored.json("audit", "--installation", "--search", "organization", "-n", "10000").Get("#").Int(), acknowledged)
 }
 
+func TestRotationLeavesEarlierBackupsRestorable(t *testing.T) {
+	t.Parallel()
+	old := install(t)
+	old.Run("workspace", "create", "team")
+	path := old.backup()
+	old.Run("secrets", "rotate", "--master")
+	retired, _ := filepath.Glob(old.in("master.key.until-*"))
+	require.Len(t, retired, 1)
+	install(t).Run("restore", path, "--key-file", retired[0])
+}
+
 func TestQueuedAndScheduledWorkSurvives(t *testing.T) {
 	t.Parallel()
 	checkWorkSurvives(t, install(t))
@@ -112,7 +123,12 @@ func checkWorkSurvives(t *testing.T, restored site) {
 	g.Kill()
 	crm.Release()
 
-	restored.Run("restore", path, "--key-file", old.in("master.key"))
+	cautious := install(t)
+	cautious.Run("restore", path, "--key-file", old.in("master.key"))
+	assert.EqualValues(t, workers+waiting, cautious.json("flow", "runs", "job", "--state", "interrupted", "-n", "1000").Get("#").Int(),
+		"unless told, a restore runs nothing that the old gateway may have")
+
+	restored.Run("restore", path, "--key-file", old.in("master.key"), "--run-queued")
 	restored.Serve()
 	runs := func(flow, state string) int64 {
 		return restored.json("flow", "runs", flow, "--state", state, "-n", "1000").Get("#").Int()
