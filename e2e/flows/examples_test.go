@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/ledongthuc/pdf"
@@ -84,28 +80,4 @@ func TestExamples(t *testing.T) {
 			examples[file.Name()](r, filepath.Join(folder, file.Name()))
 		})
 	}
-}
-
-// No gateway runs, as for someone who has just built the binary.
-func TestTheCommandsOfTheManualWork(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../../docs/flows.md")
-	require.NoError(t, err)
-	blocks := func(language string) (text string) {
-		for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1) {
-			text += string(block[1])
-		}
-		return text
-	}
-	p := harness.Install(t)
-	require.NoError(t, os.WriteFile(filepath.Join(p.Dir, "greet.tsl"), []byte(blocks("tsl")), 0o644))
-	shell := exec.Command("sh", "-ec", blocks("sh"))
-	shell.Dir, shell.Env = p.Dir, slices.DeleteFunc(slices.Clone(p.Env), func(variable string) bool { return variable == harness.NoStarters })
-	shell.Env = append(shell.Env, "OPENAI_API_KEY="+modeltest.Key, "PATH="+filepath.Dir(p.Binary))
-	output, err := shell.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	assert.Contains(t, string(output), "✓ card (mcp-action")
-	assert.Equal(t, 2, strings.Count(string(output), "succeeded"), "%s", output)
-	assert.Contains(t, p.Run("var", "list"), "OPENAI_API_KEY")
-	assert.Regexp(t, `(?is)ada.*grace`, p.Run("file", "list"))
 }

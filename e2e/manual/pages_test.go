@@ -1,0 +1,224 @@
+package manual
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
+	"github.com/patchbay-mcp/patchbay/e2e/harness/sshhost"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins/github/githubtest"
+	"github.com/patchbay-mcp/patchbay/plugins/openapi/openapitest"
+	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
+	"github.com/patchbay-mcp/patchbay/plugins/wialon/wialontest"
+)
+
+// plan is what a page's commands need. A page with none runs as it is written.
+type plan struct {
+	// prepare supplies what the page takes for granted, and stand-ins for its hosts.
+	prepare func(*stage)
+	prints  []string
+	notRun  []notRun
+}
+
+// notRun names commands by how they start. They are still checked against the binary's help.
+type notRun struct {
+	why    string
+	starts []string
+}
+
+func since(why string, starts ...string) notRun { return notRun{why, starts} }
+
+var (
+	goTests    = since("they are tests and benchmarks themselves", "go test")
+	scaffolded = "compiling a new project is slow, and e2e/plugins takes these steps"
+	onPostgres = "they need Postgres and a bucket; `make postgres` takes these steps"
+)
+
+var plans = map[string]plan{
+	"README.md": {
+		prepare: func(s *stage) {
+			s.serve()
+			s.addDocs()
+			s.replaceEverything()
+		},
+		prints: []string{"hello.pdf", "## One call path", `"mcpServers"`, "everything__echo"},
+		notRun: []notRun{since("they build and test the project", "make "), since("it needs npm; `make interop` runs Inspector", "npx ")},
+	},
+	"docs/install.md": {
+		prints: []string{"http://127.0.0.1"},
+		notRun: []notRun{
+			since("they need the packages; `make packages` unpacks and runs those", "tar ", "mkdir -p ~/.local/bin", "patchbayctl "),
+			since("they need systemd, and change the machine", "patchbay service ", "sudo"),
+			since("they need Docker", "docker "),
+		},
+	},
+	"docs/servers.md": {prepare: func(s *stage) {
+		s.addDocs()
+		s.replaceEverything()
+		s.writeCertificate("corp-root.pem", "key.pem")
+		tickets := harness.Install(s.t)
+		s.replace("https://tickets.example.com", s.ours(tickets.Serve().URL))
+		s.Env = append(s.Env, "TICKETS_TOKEN="+tickets.Run("key", "create"))
+	}},
+	"docs/connectors.md": {prepare: func(s *stage) {
+		s.replace("--type slack", "--type slack --set base_url="+s.ours(slacktest.Start(s.t).BaseURL()))
+		s.Env = append(s.Env, "SLACK_TOKEN="+slacktest.BotToken)
+	}},
+	"docs/workspaces.md": {
+		prepare: func(s *stage) { s.Run("server", "add", "docs", "--type", "filesystem", "--set", "root=.") },
+		prints:  []string{"pbk_"},
+	},
+	"docs/people.md": {
+		prepare: func(s *stage) {
+			s.replace("https://patchbay.example.com", s.serve())
+			s.replace("https://login.example.com", s.fake(func(w http.ResponseWriter, r *http.Request) {
+				w.Header().Set("Content-Type", "application/json")
+				if r.URL.Path == "/token" { // which `sso set` tries with a made-up grant
+					w.WriteHeader(http.StatusBadRequest)
+					fmt.Fprint(w, `{"error":"invalid_grant"}`)
+					return
+				}
+				fmt.Fprintf(w, `{"issuer":"%s","authorization_endpoint":"%[1]s/auth","token_endpoint":"%[1]s/token","jwks_uri":"%[1]s/keys"}`, "http://"+r.Host)
+			}))
+			s.replace("pba_…", s.tokenOf("bo@example.com"))
+			s.write("secret.txt", "the-client-secret")
+		},
+		prints: []string{"bo@example.com"},
+	},
+	"docs/controls.md": {prepare: prepareControls, prints: []string{"is allowed", "Connected github", "is approved"}},
+	"docs/clients.md": {
+		prepare: func(s *stage) {
+			s.replace("http://127.0.0.1:7420", s.serve())
+			s.Env = append(s.Env, "KEY="+s.Run("key", "create"))
+			s.write("../home/.cursor/mcp.json", fmt.Sprintf(`{"mcpServers":{"notes":{"command":%q}}}`, s.fakeCommand()))
+			s.replace("https://patchbay.example.com", strings.Replace(s.nowhere, "http:", "https:", 1))
+			s.replace("--listen :443", "--listen 127.0.0.1:0")
+			s.writeCertificate("cert.pem", "key.pem")
+		},
+		prints: []string{"It replaces: notes", `"result"`},
+	},
+	"docs/flows.md": {
+		prepare: func(s *stage) {
+			s.write("greet.tsl", s.page.blocks["tsl"][0])
+			s.Env = append(s.Env, "OPENAI_API_KEY=not-a-real-key")
+		},
+		prints: []string{"✓ card (mcp-action", "hello-ada.pdf", "hello-grace.pdf"},
+	},
+	"docs/files.md": {
+		prepare: func(s *stage) { s.write("sales.csv", "region,total\nNorth,12\n") },
+		prints:  []string{"sales.pdf"},
+		notRun:  []notRun{since("it needs a bucket; `make services` uses one", "export PATCHBAY_FILES_URL")},
+	},
+	"docs/operations.md": {
+		prepare: func(s *stage) {
+			s.replace("https://gateway.example.com", s.serve())
+			s.write("admin.token", s.Token())
+			s.replace("--key-file master.key", "--key-file ../data/master.key")
+			s.replace("patchbay restore patchbay.zip", "PATCHBAY_DATA=restored patchbay restore patchbay.zip")
+			s.write("FILE", base64.StdEncoding.EncodeToString([]byte(strings.Repeat("k", 32))))
+		},
+		prints: []string{`"name":"pdf"`, "Restored the backup"},
+		notRun: []notRun{since(onPostgres, "export PATCHBAY_DATABASE_URL", "export PATCHBAY_MASTER_KEY", "export PATCHBAY_FILES_URL", "patchbay restore move.zip")},
+	},
+	"docs/replicas.md": {notRun: []notRun{since(onPostgres, "export PATCHBAY_", "patchbay serve")}},
+	"docs/telemetry.md": {
+		prepare: func(s *stage) {
+			free, err := net.Listen("tcp", "127.0.0.1:0")
+			require.NoError(s.t, err)
+			require.NoError(s.t, free.Close())
+			s.replace("127.0.0.1:9420", strings.TrimPrefix(s.ours("http://"+free.Addr().String()), "http://"))
+			s.replace("http://localhost:4318", s.fake(func(http.ResponseWriter, *http.Request) {}))
+		},
+		prints: []string{"patchbay_build_info"},
+	},
+	"docs/security.md": {prepare: func(s *stage) {
+		s.Run("server", "add", "NAME", "--", s.fakeCommand())
+		s.replace("/srv/reports", s.t.TempDir())
+	}},
+	"docs/plugins.md": {
+		prepare: func(s *stage) {
+			require.NoError(s.t, os.Symlink(filepath.Dir(harness.Build(s.t, harness.Module+"/examples/greeter")), filepath.Join(s.Dir, "bin")))
+		},
+		prints: []string{"Hi, Ada!"},
+		notRun: []notRun{
+			since(scaffolded, "patchbay plugin ", "go test . ", "patchbay server add weather", "patchbay call weather"),
+			since("prepare builds it", "go build -o bin/greeter"),
+			since("they need a plugin of the reader's, and a browser", "patchbay server add notes", "patchbay server connect"),
+		},
+	},
+	"catalog/scaffold/project/README.md.txt": {notRun: []notRun{since(scaffolded, "go ", "patchbay ")}},
+
+	"plugins/files/README.md":  {notRun: []notRun{goTests}},
+	"plugins/pdf/README.md":    {prints: []string{"hello.pdf"}, notRun: []notRun{goTests}},
+	"plugins/google/README.md": {notRun: []notRun{since("they need Google's sign-in, and a browser", "patchbay server ")}},
+	"plugins/openapi/README.md": {prepare: func(s *stage) {
+		s.replace("https://depot.example", s.ours(apitest.Serve(s.t, openapitest.New()).URL))
+		s.Env = append(s.Env, "DEPOT_KEY="+openapitest.Token)
+	}},
+	"plugins/wialon/README.md": {prepare: func(s *stage) {
+		s.add("fleet", "wialon", map[string]string{"base_url": apitest.Serve(s.t, wialontest.New()).URL, "token": wialontest.Token})
+	}},
+}
+
+func prepareControls(s *stage) {
+	gateway := s.serve("--approval-wait", "1ms")
+	asAda := "PATCHBAY_URL=" + gateway + " PATCHBAY_TOKEN=" + s.tokenOf("ada@example.com") + " "
+	s.add("slack", "slack", map[string]string{"base_url": slacktest.Start(s.t).BaseURL(), "token": slacktest.BotToken})
+	s.add("ssh", "ssh", sshhost.Start(s.t).Settings)
+	s.replace("--type github", "--type github --set base_url="+s.ours(githubtest.Start(s.t).URL))
+	s.replace("patchbay connection set", asAda+"patchbay connection set")
+	s.Env = append(s.Env, "GITHUB_TOKEN="+githubtest.Token)
+
+	s.Run("rule", "set", "files", "held", "--tools", "write_file", "--approver", "ada@example.com")
+	s.Fail("call", "files__write_file", "name=a.txt", "content=a")
+	waiting := harness.JSON[[]struct {
+		ID string `json:"id"`
+	}](s.Installation, "approval", "list")
+	require.Len(s.t, waiting, 1)
+	s.replace("patchbay approval approve req_…", asAda+"patchbay approval approve "+waiting[0].ID)
+}
+
+func (s *stage) add(name, kind string, settings map[string]string) {
+	args := []string{"server", "add", name, "--type", kind, "-w", "default"}
+	for setting, value := range settings {
+		args = append(args, "--set", setting+"="+value)
+	}
+	s.Run(args...)
+}
+
+func (s *stage) addDocs() {
+	require.NoError(s.t, os.CopyFS(filepath.Join(s.Dir, "docs"), os.DirFS("../../docs")))
+}
+
+func (s *stage) fakeCommand() string { return harness.Build(s.t, harness.Module+"/e2e/fake") }
+
+// replaceEverything spares a download. `make interop` has the real server.
+func (s *stage) replaceEverything() {
+	s.replace("npx -y @modelcontextprotocol/server-everything", s.fakeCommand())
+}
+
+// tokenOf returns the administration token of a new member.
+func (s *stage) tokenOf(email string) string {
+	s.Join(nil, email, "-w", "default")
+	return s.Run("token", "create", "--person", email)
+}
+
+func (s *stage) writeCertificate(certificateFile, keyFile string) {
+	server := httptest.NewTLSServer(nil)
+	server.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
+	require.NoError(s.t, err)
+	s.write(certificateFile, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	s.write(keyFile, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+}

@@ -1,0 +1,184 @@
+package manual
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
+)
+
+// stage is a fresh installation on which one page's commands run.
+type stage struct {
+	*harness.Installation
+	t    *testing.T
+	page page
+	// standIns are pairs: a text of the page, and what runs in its place.
+	standIns []string
+	// own are the addresses of the test's servers, and the only ones that a command may name.
+	own []string
+	// nowhere is the address of a server that fails the test if it is asked anything.
+	nowhere string
+}
+
+// wrapper is `patchbay` for the pages. It runs `serve` as if in another terminal, in place of the last one.
+const wrapper = `#!/bin/sh
+[ "$1" = serve ] || exec '%[1]s' "$@"
+'%[1]s' stop
+: >serve.log
+'%[1]s' "$@" >serve.log 2>&1 &
+until grep -q 'is serving' serve.log; do
+	kill -0 $! || { cat serve.log; exit 1; }
+	sleep 0.02
+done
+`
+
+func newStage(t *testing.T, p page) *stage {
+	s := &stage{Installation: harness.Install(t), t: t, page: p, own: []string{"127.0.0.1:0"}}
+	s.nowhere = s.fake(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("a command tried to reach %s", r.Host) })
+	bin := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(bin, "patchbay"), fmt.Appendf(nil, wrapper, s.Binary), 0o755))
+	s.Env = append(slices.DeleteFunc(s.Env, func(variable string) bool { return variable == harness.NoStarters }),
+		"PATH="+bin+":"+os.Getenv("PATH"), "http_proxy="+s.nowhere, "https_proxy="+s.nowhere, "no_proxy=127.0.0.1")
+	return s
+}
+
+// fake returns the URL of a new server.
+func (s *stage) fake(handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	s.t.Cleanup(server.Close)
+	return s.ours(server.URL)
+}
+
+// ours lets commands name a server that the test has started.
+func (s *stage) ours(address string) string {
+	parsed, err := url.Parse(address)
+	require.NoError(s.t, err)
+	s.own = append(s.own, parsed.Host)
+	return address
+}
+
+// serve starts the gateway, and returns its URL.
+func (s *stage) serve(flags ...string) string { return s.ours(s.Serve(flags...).URL) }
+
+// replace needs the page to have the text, so that no stand-in outlives its use.
+func (s *stage) replace(text, standIn string) {
+	require.Contains(s.t, strings.Join(s.page.blocks["sh"], ""), text)
+	s.standIns = append(s.standIns, text, standIn)
+}
+
+func (s *stage) write(name, content string) {
+	file := filepath.Join(s.Dir, name)
+	require.NoError(s.t, os.MkdirAll(filepath.Dir(file), 0o755))
+	require.NoError(s.t, os.WriteFile(file, []byte(content), 0o644))
+}
+
+// refusal says why a statement could reach beyond the test, or is "".
+func refusal(s statement, own []string) string {
+	named := regexp.MustCompile(`://([^/\s"']+)|((?:[\w.]+|\s):\d+)\b`).FindAllStringSubmatch(regexp.MustCompile(`'\{.*\}'`).ReplaceAllString(s.text, ""), -1)
+	for _, address := range named {
+		if host := address[1] + address[2]; !slices.Contains(own, host) {
+			return host + " is not a server of the test's"
+		}
+	}
+	for _, words := range s.calls {
+		after := func(flag string) string {
+			if at := slices.Index(words[:len(words)-1], flag); at >= 0 {
+				return words[at+1]
+			}
+			return ""
+		}
+		switch {
+		case !slices.Contains([]string{"patchbay", "bin/greeter", "cat", "curl", "echo"}, words[0]):
+			return words[0] + " could change this machine or use the network"
+		case after("patchbay") == "service", after("server") == "connect":
+			return "it needs a service manager or a browser"
+		case after("--") != "" && !strings.HasPrefix(after("--"), os.TempDir()):
+			return "its server is not a program of the test's"
+		case named == nil && !slices.Contains([]string{"", "files", "filesystem", "pdf"}, after("--type")):
+			return "its connector would call the live service"
+		}
+	}
+	return ""
+}
+
+func TestWhatCouldReachOutsideIsRefused(t *testing.T) {
+	for script, refused := range map[string]bool{
+		"curl http://127.0.0.1:1/mcp":            false,
+		"curl http://127.0.0.1:7420/mcp":         true,
+		"patchbay serve --listen :443":           true,
+		"export PATCHBAY_URL=https://a.example":  true,
+		"patchbay server add a --type slack":     true,
+		"patchbay server add a -- npx -y server": true,
+		"patchbay stop && sudo reboot":           true,
+		"A=$(patchbay service install)":          true,
+	} {
+		statements, err := parseShell(script)
+		require.NoError(t, err)
+		assert.Equal(t, refused, refusal(statements[0], []string{"127.0.0.1:1"}) != "", script)
+	}
+}
+
+// run runs each block in a shell of its own, less the commands that are listed, and returns what they printed.
+func (s *stage) run(listed []notRun) string {
+	var unused []string
+	for _, entry := range listed {
+		unused = append(unused, entry.starts...)
+	}
+	starts := slices.Clone(unused)
+	var printed strings.Builder
+	for _, block := range s.page.blocks["sh"] {
+		statements, err := parseShell(strings.NewReplacer(s.standIns...).Replace(block))
+		require.NoError(s.t, err)
+		var script strings.Builder
+		for _, stmt := range statements {
+			begins := func(start string) bool { return strings.HasPrefix(stmt.text, start) }
+			if unused = slices.DeleteFunc(unused, begins); !slices.ContainsFunc(starts, begins) {
+				require.Empty(s.t, refusal(stmt, s.own), "in pages_test.go, give a stand-in or a reason not to run: %s", stmt.text)
+				fmt.Fprintf(&script, "%s || exit\n", stmt.text) // -e would let the left side of && fail
+			}
+		}
+		shell := exec.Command("sh", "-uc", script.String())
+		shell.Dir, shell.Env = s.Dir, s.Env
+		output, err := shell.CombinedOutput()
+		require.NoError(s.t, err, "%s\n%s", &script, output)
+		printed.Write(output)
+	}
+	assert.Empty(s.t, unused, "these are listed as not run, and the page no longer has them")
+	return printed.String()
+}
+
+func TestTheCommandsWork(t *testing.T) {
+	t.Parallel()
+	pages := readPages(t)
+	for name := range plans {
+		assert.NotEmpty(t, pages[name].blocks["sh"], "%s has a plan, and no commands", name)
+	}
+	for name, p := range pages {
+		if p.blocks["sh"] == nil {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, plan := newStage(t, p), plans[name]
+			if plan.prepare != nil {
+				plan.prepare(s)
+			}
+			printed := s.run(plan.notRun)
+			for _, want := range plan.prints {
+				assert.Contains(t, printed, want)
+			}
+		})
+	}
+}
