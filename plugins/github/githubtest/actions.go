@@ -76,7 +76,7 @@ func (r *run) checkObject() Object {
 func (g *GitHub) handleRun(pattern string, answer func(*http.Request, *run) http.HandlerFunc) {
 	g.handle(pattern, func(r *http.Request) http.HandlerFunc {
 		for _, each := range g.runs {
-			if each.id == number(r.PathValue("run")) || each.job == number(r.PathValue("job")) {
+			if each.id == apitest.Int(r.PathValue("run")) || each.job == apitest.Int(r.PathValue("job")) {
 				return answer(r, each)
 			}
 		}

@@ -150,12 +150,13 @@ func plain(mediaType, text string) http.HandlerFunc {
 // paged answers with the page asked for: bare, or as a member beside the total.
 func paged(r *http.Request, member string, items []Object) http.HandlerFunc {
 	query := r.URL.Query()
-	page, size := cmp.Or(number(query.Get("page")), 1), cmp.Or(number(query.Get("per_page")), 30)
-	var body any = items[min((page-1)*size, len(items)):min(page*size, len(items))]
+	page, size := cmp.Or(apitest.Int(query.Get("page")), 1), cmp.Or(apitest.Int(query.Get("per_page")), 30)
+	shown, next := apitest.Page(items, (page-1)*size, size)
+	var body any = shown
 	if member != "" {
 		body = Object{"total_count": len(items), member: body}
 	}
-	if page*size >= len(items) {
+	if next == 0 {
 		return ok(body)
 	}
 	query.Set("page", strconv.Itoa(page+1))
@@ -167,11 +168,6 @@ func found(items ...Object) Object {
 		item["score"] = 1
 	}
 	return Object{"total_count": len(items), "incomplete_results": false, "items": items}
-}
-
-func number(text string) int {
-	n, _ := strconv.Atoi(text)
-	return n
 }
 
 func decode[T any](r *http.Request) (body T) {

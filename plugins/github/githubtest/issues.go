@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
@@ -89,7 +90,7 @@ func (i *issue) edit(in issueEdit) *issue {
 // handleIssue adds an endpoint whose path holds an issue's {number}.
 func (g *GitHub) handleIssue(pattern string, answer func(*http.Request, *issue) http.HandlerFunc) {
 	g.handle(pattern, func(r *http.Request) http.HandlerFunc {
-		n := number(r.PathValue("number"))
+		n := apitest.Int(r.PathValue("number"))
 		if n < 1 || n > len(g.issues) || strings.Contains(pattern, "/pulls/") && g.issues[n-1].head == "" {
 			return notFound()
 		}

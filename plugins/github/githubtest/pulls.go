@@ -82,7 +82,7 @@ func (g *GitHub) routePulls() {
 	g.handleIssue("POST ~/pulls/{number}/reviews", g.review)
 	g.handleIssue("GET ~/pulls/{number}/comments", func(r *http.Request, i *issue) http.HandlerFunc { return paged(r, "", i.reviewComments) })
 	g.handleIssue("POST ~/pulls/{number}/comments/{id}/replies", func(r *http.Request, i *issue) http.HandlerFunc {
-		return created(i.addReviewComment(decode[Object](r).fill(number(r.PathValue("id")), "in_reply_to_id")))
+		return created(i.addReviewComment(decode[Object](r).fill(apitest.Int(r.PathValue("id")), "in_reply_to_id")))
 	})
 	g.handleIssue("PUT ~/pulls/{number}/merge-async", func(r *http.Request, i *issue) http.HandlerFunc {
 		if i.draft || i.state != "open" {

@@ -133,11 +133,10 @@ func (f *Fake) newID(prefix string) string {
 
 // page returns the requested part of a list, whose size is in the named parameter.
 func page(r request, sizeParameter, member string, items []Object) Object {
-	start, _ := strconv.Atoi(r.query("pageToken"))
-	size, _ := strconv.Atoi(r.query(sizeParameter))
-	reply := Object{member: items[start:min(start+size, len(items))]}
-	if start+size < len(items) {
-		reply["nextPageToken"] = strconv.Itoa(start + size)
+	shown, next := apitest.Page(items, apitest.Int(r.query("pageToken")), apitest.Int(r.query(sizeParameter)))
+	reply := Object{member: shown}
+	if next > 0 {
+		reply["nextPageToken"] = strconv.Itoa(next)
 	}
 	return reply
 }

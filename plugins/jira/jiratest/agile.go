@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 func (s *Site) listBoards(r *http.Request, _ object) (int, any) {
@@ -28,7 +30,7 @@ func (s *Site) createSprint(_ *http.Request, body object) (int, any) {
 }
 
 func (s *Site) updateSprint(r *http.Request, body object) (int, any) {
-	id := number(r.PathValue("id"))
+	id := apitest.Int(r.PathValue("id"))
 	if s.sprintValue(id) == nil {
 		return refuse(http.StatusNotFound, "No such sprint.")
 	}
@@ -55,7 +57,7 @@ func (s *Site) sprintValue(id int) any {
 }
 
 func (s *Site) move(r *http.Request, body object) (int, any) {
-	id := number(r.PathValue("id"))
+	id := apitest.Int(r.PathValue("id"))
 	for _, key := range words(body["issues"]) {
 		i := s.find(key)
 		if i == nil {

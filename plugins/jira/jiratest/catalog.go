@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 const (
@@ -50,7 +52,8 @@ func (s *Site) searchUsers(r *http.Request, _ object) (int, any) {
 	if text == "" {
 		return refuse(http.StatusBadRequest, "A query is required.")
 	}
-	return http.StatusOK, window(containing(text, s.users(), "displayName", "emailAddress"), number(r.FormValue("startAt")), number(r.FormValue("maxResults")))
+	users, _ := apitest.Page(containing(text, s.users(), "displayName", "emailAddress"), apitest.Int(r.FormValue("startAt")), apitest.Int(r.FormValue("maxResults")))
+	return http.StatusOK, users
 }
 
 func constant(kind, id, name string) object {

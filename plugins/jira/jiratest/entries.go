@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 func (s *Site) addEntry(to *[]object, body object) (int, any) {
@@ -69,7 +71,7 @@ func (s *Site) attach(i *issue, r *http.Request, _ object) (int, any) {
 }
 
 func (s *Site) describeFile(r *http.Request, _ object) (int, any) {
-	id := number(r.PathValue("id"))
+	id := apitest.Int(r.PathValue("id"))
 	if id < 1 || id > len(s.files) {
 		return refuse(http.StatusNotFound, "The attachment does not exist.")
 	}
@@ -82,5 +84,5 @@ func (s *Site) download(r *http.Request, _ object) (int, any) {
 	if s.cloud && r.FormValue("redirect") != "false" {
 		return http.StatusSeeOther, nil
 	}
-	return http.StatusOK, s.files[number(r.PathValue("id"))-1].content
+	return http.StatusOK, s.files[apitest.Int(r.PathValue("id"))-1].content
 }

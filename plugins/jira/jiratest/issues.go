@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 const now = "2027-01-04T09:00:00.000+0000"
@@ -43,7 +45,7 @@ func (s *Site) add(fields object) *issue {
 // find skips deleted issues, which have no fields.
 func (s *Site) find(key any) *issue {
 	for _, i := range s.issues {
-		if i.fields != nil && (i.key == key || i.id == number(key)) {
+		if i.fields != nil && (i.key == key || i.id == apitest.Int(key)) {
 			return i
 		}
 	}
@@ -113,7 +115,7 @@ func (s *Site) kept(f field, value any) any {
 	list, isList := value.([]any)
 	switch kind, wantsList := strings.CutPrefix(f.kind, "[]"); {
 	case f.id == sprintField:
-		return s.sprintValue(number(value))
+		return s.sprintValue(apitest.Int(value))
 	case wantsList && isList:
 		f.kind = kind
 		for n, item := range list {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 // matches knows two kinds of JQL: "project = KEY" and "sprint = ID". It ignores what follows an AND.
@@ -12,7 +14,7 @@ func (s *Site) matches(body object) (found []*issue, understood bool) {
 	first, _, _ := strings.Cut(fmt.Sprint(body["jql"]), " AND ")
 	name, value, _ := strings.Cut(first, " = ")
 	for _, i := range s.issues {
-		if i.fields != nil && (name == "project" && value == "PAY" || name == "sprint" && i.sprint == number(value)) {
+		if i.fields != nil && (name == "project" && value == "PAY" || name == "sprint" && i.sprint == apitest.Int(value)) {
 			found = append(found, i)
 		}
 	}
@@ -35,9 +37,10 @@ func (s *Site) search(_ *http.Request, body object) (int, any) {
 	found = slices.DeleteFunc(found, func(i *issue) bool {
 		return i.unindexed && !slices.Contains(words(body["reconcileIssues"]), fmt.Sprint(i.id))
 	})
-	start, limit := number(body["startAt"])+number(body["nextPageToken"]), number(body["maxResults"])
+	start, limit := apitest.Int(body["startAt"])+apitest.Int(body["nextPageToken"]), apitest.Int(body["maxResults"])
 	var issues []object
-	for _, i := range window(found, start, limit) {
+	shown, _ := apitest.Page(found, start, limit)
+	for _, i := range shown {
 		issues = append(issues, i.wire(words(body["fields"])...))
 	}
 	switch {

@@ -5,7 +5,6 @@ package jiratest
 import (
 	"fmt"
 	"net/http"
-	"strconv"
 	"sync"
 	"testing"
 
@@ -152,22 +151,13 @@ func refuseField(id, message string) (int, any) {
 	return http.StatusBadRequest, object{"errorMessages": []string{}, "errors": object{id: message}}
 }
 
-// number reads a number from JSON or a URL. Anything else is 0.
-func number(value any) int {
-	n, _ := strconv.Atoi(fmt.Sprint(value))
-	return n
-}
-
-func window[T any](all []T, start, limit int) []T {
-	return all[min(start, len(all)):min(start+limit, len(all))]
-}
-
 // paged answers by offset. Like Jira, it may send fewer than were asked for.
 func paged(r *http.Request, name string, all []object) object {
-	start, limit := number(r.FormValue("startAt")), min(number(r.FormValue("maxResults")), 10)
-	page := object{name: window(all, start, limit), "startAt": start, "maxResults": limit, "total": len(all)}
+	start, limit := apitest.Int(r.FormValue("startAt")), min(apitest.Int(r.FormValue("maxResults")), 10)
+	shown, next := apitest.Page(all, start, limit)
+	page := object{name: shown, "startAt": start, "maxResults": limit, "total": len(all)}
 	if name == "values" {
-		page["isLast"] = start+limit >= len(all)
+		page["isLast"] = next == 0
 	}
 	return page
 }

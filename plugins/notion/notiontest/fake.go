@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -169,13 +168,12 @@ type request struct {
 // list returns the requested page of items. A cursor is an offset in the form of an ID.
 func (r request) list(kind string, items []object) object {
 	const prefix = "cccccccc-0000-4000-8000-"
-	size, _ := strconv.Atoi(r.FormValue("page_size"))
-	size = cmp.Or(size, int(at[float64](r.body, "page_size")), 100)
-	from, _ := strconv.Atoi(strings.TrimPrefix(r.FormValue("start_cursor")+at[string](r.body, "start_cursor"), prefix))
-	to := min(from+size, len(items))
-	out := object{"object": "list", "type": kind, kind: object{}, "results": items[min(from, to):to], "has_more": to < len(items), "next_cursor": nil}
-	if to < len(items) {
-		out["next_cursor"] = fmt.Sprintf("%s%012d", prefix, to)
+	size := cmp.Or(apitest.Int(r.FormValue("page_size")), int(at[float64](r.body, "page_size")), 100)
+	from := apitest.Int(strings.TrimPrefix(r.FormValue("start_cursor")+at[string](r.body, "start_cursor"), prefix))
+	shown, next := apitest.Page(items, from, size)
+	out := object{"object": "list", "type": kind, kind: object{}, "results": shown, "has_more": next > 0, "next_cursor": nil}
+	if next > 0 {
+		out["next_cursor"] = fmt.Sprintf("%s%012d", prefix, next)
 	}
 	return out
 }

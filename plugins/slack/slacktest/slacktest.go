@@ -157,11 +157,10 @@ func failure(code string) object { return object{"error": code} }
 
 // page returns the reply that holds one page of items under the given name.
 func page[T any](name string, items []T, form url.Values) object {
-	start, _ := strconv.Atoi(strings.TrimPrefix(form.Get("cursor"), "at:"))
-	limit, _ := strconv.Atoi(form.Get("limit"))
-	end, next := min(len(items), start+min(limit, maxPage)), ""
-	if end < len(items) {
+	shown, end := apitest.Page(items, apitest.Int(strings.TrimPrefix(form.Get("cursor"), "at:")), min(apitest.Int(form.Get("limit")), maxPage))
+	next := ""
+	if end > 0 {
 		next = "at:" + strconv.Itoa(end)
 	}
-	return object{name: items[min(start, end):end], "response_metadata": object{"next_cursor": next}}
+	return object{name: shown, "response_metadata": object{"next_cursor": next}}
 }

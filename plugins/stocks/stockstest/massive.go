@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 )
 
 func massiveError(status int, word, member, text string) (int, any) {
@@ -105,12 +107,10 @@ func massiveList(path string, query url.Values) (items []object) {
 
 // page links to the next with a cursor that holds the whole query.
 func page(r *http.Request, query url.Values, items []object) object {
-	skip, _ := strconv.Atoi(query.Get("skip"))
-	limit, _ := strconv.Atoi(cmp.Or(query.Get("limit"), "10"))
+	items, next := apitest.Page(items, apitest.Int(query.Get("skip")), apitest.Int(cmp.Or(query.Get("limit"), "10")))
 	reply := object{"status": "OK", "request_id": "r1"}
-	if items = items[min(skip, len(items)):]; len(items) > limit {
-		items = items[:limit]
-		query.Set("skip", strconv.Itoa(skip+limit))
+	if next > 0 {
+		query.Set("skip", strconv.Itoa(next))
 		reply["next_url"] = "http://" + r.Host + r.URL.Path + "?cursor=" + base64.RawURLEncoding.EncodeToString([]byte(query.Encode()))
 	}
 	reply["results"] = items

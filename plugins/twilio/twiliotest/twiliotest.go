@@ -117,23 +117,20 @@ func (f *Twilio) list(name string) func(*http.Request) http.Handler {
 			}
 			return false
 		})
-		size, _ := strconv.Atoi(cmp.Or(query.Get("PageSize"), "50"))
-		page, _ := strconv.Atoi(query.Get("Page"))
-		start, _ := strconv.Atoi(strings.TrimPrefix(query.Get("PageToken"), "PA=."))
-		end := min(start+size, len(items))
+		items, end := apitest.Page(items, apitest.Int(strings.TrimPrefix(query.Get("PageToken"), "PA=.")), apitest.Int(cmp.Or(query.Get("PageSize"), "50")))
 		var next *string
-		if end < len(items) {
-			query.Set("Page", strconv.Itoa(page+1))
+		if end > 0 {
+			query.Set("Page", strconv.Itoa(apitest.Int(query.Get("Page"))+1))
 			query.Set("PageToken", fmt.Sprint("PA=.", end))
 			next = new(r.URL.Path + "?" + query.Encode())
 		}
 		if name != "contents" {
-			return apitest.JSON(http.StatusOK, Object{name: items[start:end], "uri": r.URL.RequestURI(), "next_page_uri": next})
+			return apitest.JSON(http.StatusOK, Object{name: items, "uri": r.URL.RequestURI(), "next_page_uri": next})
 		}
 		if next != nil {
 			next = new(f.URL + *next)
 		}
-		return apitest.JSON(http.StatusOK, Object{name: items[start:end], "meta": Object{"next_page_url": next}})
+		return apitest.JSON(http.StatusOK, Object{name: items, "meta": Object{"next_page_url": next}})
 	}
 }
 
