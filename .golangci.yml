@@ -75,6 +75,7 @@ linters:
             - github.com/patchbay-mcp/patchbay/telemetry
             - github.com/patchbay-mcp/patchbay/gateway/wire
             - github.com/patchbay-mcp/patchbay/workspace
+            - github.com/patchbay-mcp/patchbay/plugins-sdk/egress
           deny: *ours
         flow:
           files: ["**/flow/**"]

@@ -41,11 +41,14 @@ func describePerson(p workspace.Person) Person {
 
 func describeRole(m workspace.Membership) Role { return Role{m.Org, m.Workspace, m.Role, m.Mapped} }
 
+func describeActor(a Actor) Person {
+	p := describePerson(a.Person)
+	p.Roles = kit.Each(a.held, describeRole)
+	return p
+}
+
 func (s *Service) getAccount(ctx context.Context, _ *None) (Person, error) {
-	a := actorOf(ctx)
-	me := describePerson(a.Person)
-	me.Roles = kit.Each(a.held, describeRole)
-	return me, nil
+	return describeActor(actorOf(ctx)), nil
 }
 
 // AccountInput is a change to one's own account.

@@ -139,8 +139,7 @@ func checkRule(r workspace.Rule, tools []*rules.Tool) error {
 		return nil
 	}
 	for _, pattern := range r.Tools {
-		alone := workspace.Filter{Except: []string{pattern}}
-		if !slices.ContainsFunc(tools, func(t *rules.Tool) bool { return alone.Excepts(t.Name, t.Exposed) }) {
+		if !slices.ContainsFunc(tools, func(t *rules.Tool) bool { return workspace.MatchesLoosely([]string{pattern}, t.Name, t.Exposed) }) {
 			_, err := kit.Pick("tool", pattern, tools, func(t *rules.Tool) kit.Names { return kit.Names{Name: t.Name} })
 			return inField("tools", invalid("rule %q: %w", r.Name, err))
 		}

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/patchbay-mcp/patchbay/admin/sso"
-	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -126,7 +125,5 @@ func (s *Service) confirmPerson(ctx context.Context, in *OfPerson) (Person, erro
 		return Person{}, err
 	}
 	a, err := s.actor(ctx, p.ID)
-	person := describePerson(a.Person)
-	person.Roles = kit.Each(a.held, describeRole)
-	return person, err
+	return describeActor(a), err
 }

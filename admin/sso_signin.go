@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"net/http"
 	"net/url"
@@ -75,7 +74,7 @@ func (s *Service) depart(provider *sso.Provider, a ssoAttempt) (step SSOStep, er
 	a.Attempt, step.URL = provider.Begin(a.Consent)
 	a.Expires = time.Now().Add(SSOAttemptLife)
 	plain, err := json.Marshal(a, Verbatim)
-	step.Attempt = base64.RawURLEncoding.EncodeToString(s.store.Tokens().Seal(attemptRecord, plain))
+	step.Attempt = s.store.Tokens().SealText(attemptRecord, plain)
 	if len(step.Attempt) > maxAttempt {
 		return SSOStep{}, invalid("the page's address is too long to come back to; sign in first, then open it again")
 	}
@@ -85,11 +84,8 @@ func (s *Service) depart(provider *sso.Provider, a ssoAttempt) (step SSOStep, er
 // FinishSSO takes the attempt that a browser holds and the query that it came back with. already is who is signed in there, if anyone.
 func (s *Service) FinishSSO(ctx context.Context, attempt string, answer url.Values, already Actor) (SSOStep, error) {
 	var a ssoAttempt
-	sealed, err := base64.RawURLEncoding.DecodeString(attempt)
-	if err == nil {
-		sealed, err = s.store.Tokens().Open(attemptRecord, sealed)
-	}
-	if err != nil || json.Unmarshal(sealed, &a, Verbatim) != nil || time.Now().After(a.Expires) || a.Link != "" && a.Link != already.pass.ID {
+	plain, err := s.store.Tokens().OpenText(attemptRecord, attempt)
+	if err != nil || json.Unmarshal(plain, &a, Verbatim) != nil || time.Now().After(a.Expires) || a.Link != "" && a.Link != already.pass.ID {
 		return SSOStep{}, invalid("%w at %s", sso.ErrStale, s.URL())
 	}
 	provider, err := s.currentProvider(ctx)

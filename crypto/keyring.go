@@ -90,3 +90,17 @@ func (r *Keyring) Open(record string, sealed []byte) ([]byte, error) {
 	}
 	return plain, nil
 }
+
+// SealText is Seal for a value that a client holds, in a URL, header or cookie.
+func (r *Keyring) SealText(record string, plain []byte) string {
+	return base64.RawURLEncoding.EncodeToString(r.Seal(record, plain))
+}
+
+// OpenText decrypts what SealText made for the same record.
+func (r *Keyring) OpenText(record, text string) ([]byte, error) {
+	sealed, err := base64.RawURLEncoding.Strict().DecodeString(text)
+	if err != nil {
+		return nil, ErrUnreadable
+	}
+	return r.Open(record, sealed)
+}

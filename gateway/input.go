@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -175,7 +174,8 @@ func (c *call) stateRecord() string {
 func (c *call) sealState(s state) jsontext.Value {
 	s.Expires = time.Now().Add(AnswerTimeout)
 	plain, _ := json.Marshal(s, anyText)
-	return wire.Quote(c.gateway.store.Self() + "." + base64.RawURLEncoding.EncodeToString(c.gateway.store.Tokens().Seal(c.stateRecord()+c.gateway.store.Self(), plain)))
+	home := c.gateway.store.Self()
+	return wire.Quote(home + "." + c.gateway.store.Tokens().SealText(c.stateRecord()+home, plain))
 }
 
 // StateHome returns the replica that a requestState comes from. Its server's process is there, and may be waiting.
@@ -186,11 +186,8 @@ func StateHome(requestState string) string {
 
 func (c *call) openState() (s state, err error) {
 	home, text, _ := strings.Cut(c.Params.Text("requestState"), ".")
-	sealed, err := base64.RawURLEncoding.Strict().DecodeString(text)
-	if err == nil {
-		sealed, err = c.gateway.store.Tokens().Open(c.stateRecord()+home, sealed)
-	}
-	if err != nil || json.Unmarshal(sealed, &s, anyText) != nil || time.Now().After(s.Expires) {
+	plain, err := c.gateway.store.Tokens().OpenText(c.stateRecord()+home, text)
+	if err != nil || json.Unmarshal(plain, &s, anyText) != nil || time.Now().After(s.Expires) {
 		return s, errBadState
 	}
 	return s, nil

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"io"
 	"io/fs"
@@ -47,19 +46,16 @@ func (g *Gateway) Link(w workspace.Workspace, file protocol.File, expires time.T
 	// Stores keep times to the second. Once the file's second is over, no later write can pass for it.
 	time.Sleep(min(time.Until(file.Modified.Add(sameVersion)), sameVersion))
 	plain, _ := json.Marshal(link{w.ID, file.Name, file.Size, file.Modified.UnixMilli(), expires.UnixMilli()})
-	token := base64.RawURLEncoding.EncodeToString(g.store.Tokens().Seal("link", plain))
+	token := g.store.Tokens().SealText("link", plain)
 	return g.URL() + LinkPath + token + "/" + url.PathEscape(path.Base(file.Name))
 }
 
 // OpenLink opens the file that the path of a download URL stands for.
 func (g *Gateway) OpenLink(ctx context.Context, urlPath string) (content io.ReadSeekCloser, file protocol.File, err error) {
 	token, _, _ := strings.Cut(strings.TrimPrefix(urlPath, LinkPath), "/")
-	sealed, err := base64.RawURLEncoding.Strict().DecodeString(token)
-	if err == nil {
-		sealed, err = g.store.Tokens().Open("link", sealed)
-	}
+	plain, err := g.store.Tokens().OpenText("link", token)
 	var l link
-	if err != nil || json.Unmarshal(sealed, &l) != nil || time.Now().UnixMilli() > l.Expires {
+	if err != nil || json.Unmarshal(plain, &l) != nil || time.Now().UnixMilli() > l.Expires {
 		return nil, file, ErrBadLink
 	}
 	g.mu.Lock()

@@ -100,7 +100,7 @@ func (g *Gateway) adopt(stored workspace.Server, earlier *server) (*server, erro
 	s := g.newServer(stored)
 	switch {
 	case !hasRemote(stored.Config):
-	case earlier != nil && earlier.Config.SameAccount(stored.Config) && earlier.ConnectedAt.Equal(stored.ConnectedAt):
+	case earlier != nil && earlier.SameAccount(stored):
 		// Two OAuth sessions would race for a single-use refresh token.
 		s.remote = earlier.remote
 	default:

@@ -144,8 +144,8 @@ func (o *offer) unmatched(f *workspace.Filter) (idle []string) {
 		}
 	}
 	for _, pattern := range f.Except { // a slip here leaves a tool exposed
-		alone := workspace.Filter{Except: []string{pattern}}
-		if o.index.byName[Tools][pattern] == nil && !slices.ContainsFunc(o.index.all.items[Tools], func(it *item) bool { return alone.Excepts(it.name, it.exposed) }) {
+		names := func(it *item) bool { return workspace.MatchesLoosely([]string{pattern}, it.name, it.exposed) }
+		if o.index.byName[Tools][pattern] == nil && !slices.ContainsFunc(o.index.all.items[Tools], names) {
 			idle = append(idle, pattern)
 		}
 	}

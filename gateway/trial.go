@@ -40,7 +40,7 @@ func (s *server) try(ctx context.Context, check bool) (found workspace.Findings,
 	var fresh heldCredential
 	switch {
 	case !hasRemote(s.Config):
-	case live != nil && live.Config.SameAccount(s.Config) && live.ConnectedAt.Equal(s.ConnectedAt):
+	case live != nil && live.SameAccount(s.Server):
 		s.remote = live.remote
 	default:
 		s.remote = g.newRemote(s.Config, &fresh)

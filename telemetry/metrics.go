@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/patchbay-mcp/patchbay/gateway/wire"
 )
 
 const (
@@ -109,7 +111,7 @@ func (m *metrics) countCall(labels callLabels, took time.Duration) {
 	series.seconds.Observe(took.Seconds())
 }
 
-var methods = [...]string{"tools/call", "prompts/get", "resources/read", "completion/complete"}
+var methods = [...]string{wire.CallTool, wire.GetPrompt, wire.ReadResource, wire.Complete}
 
 // knownMethod returns our own copy of a method's name, never the caller's text.
 func knownMethod(method string) string {

@@ -36,6 +36,11 @@ func ServerRef(serverID, personID string) string {
 // Unconnected reports whether the server needs a person's credential, and has nobody's.
 func (s Server) Unconnected() bool { return s.Config.Personal != nil && s.PersonID == "" }
 
+// SameAccount is Config.SameAccount, which for a person's own server also takes the same connection.
+func (s Server) SameAccount(other Server) bool {
+	return s.Config.SameAccount(other.Config) && s.ConnectedAt.Equal(other.ConnectedAt)
+}
+
 // valueName keeps all that is stored for a person apart from everyone else's.
 func (s Server) valueName(name string) string {
 	if s.PersonID == "" {

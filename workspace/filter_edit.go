@@ -40,7 +40,7 @@ func (f Filter) With(tool ToolName, admit bool) (Filter, error) {
 	}
 	f.Except = without(f.Except)
 	for _, pattern := range f.Except {
-		if (Filter{Except: []string{pattern}}).Excepts(tool.Own, tool.Exposed) {
+		if MatchesLoosely([]string{pattern}, tool.Own, tool.Exposed) {
 			return f, Refuse(ErrInvalid, "the pattern `%s` withholds `%s`; change that pattern first", pattern, tool.Own)
 		}
 	}

@@ -41,10 +41,13 @@ type Filter struct {
 // Narrow reports whether the filter admits only what it names.
 func (f Filter) Narrow() bool { return len(f.Tools)+len(f.Prompts)+len(f.Resources) > 0 }
 
-// Excepts reports whether Except names a tool. It ignores letter case, so that
-// a slip withholds too much and not too little.
-func (f Filter) Excepts(name, exposed string) bool {
-	return slices.ContainsFunc(f.Except, func(pattern string) bool {
+// Excepts reports whether Except names a tool.
+func (f Filter) Excepts(name, exposed string) bool { return MatchesLoosely(f.Except, name, exposed) }
+
+// MatchesLoosely is Matches for patterns that withhold a tool. It ignores letter
+// case, so that a slip withholds too much and not too little.
+func MatchesLoosely(patterns []string, name, exposed string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, gaveUp := match.MatchLimit(strings.ToLower(name), strings.ToLower(pattern), matchEffort)
 		return matched || gaveUp || Matches([]string{strings.ToLower(pattern)}, strings.ToLower(exposed))
 	})

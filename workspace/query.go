@@ -114,7 +114,7 @@ func first[T any](values []T, err, missing error) (T, error) {
 }
 
 // inJSON scans a column that holds JSON.
-func inJSON(into any) any {
+func inJSON(into any) sql.Scanner {
 	return scanFunc(func(column any) error {
 		text, _ := column.(string)
 		return json.Unmarshal([]byte(text), into)
@@ -139,3 +139,7 @@ func micros(t time.Time) int64 {
 }
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+type scanFunc func(any) error
+
+func (f scanFunc) Scan(column any) error { return f(column) }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -68,7 +69,7 @@ func (t sealer) seal(table sealedTable, id string, value any) []byte {
 }
 
 // opened scans a sealed column into a value. The id's column must come before it.
-func (t sealer) opened(table sealedTable, id *string, into any) any {
+func (t sealer) opened(table sealedTable, id *string, into any) sql.Scanner {
 	return scanFunc(func(column any) error {
 		sealed, _ := column.([]byte)
 		plain, err := t.ring.Open(table.record(*id), sealed)
@@ -78,10 +79,6 @@ func (t sealer) opened(table sealedTable, id *string, into any) any {
 		return json.Unmarshal(plain, into, verbatim)
 	})
 }
-
-type scanFunc func(any) error
-
-func (f scanFunc) Scan(column any) error { return f(column) }
 
 // reseal moves an organization's rows to another key, some at a time, and returns their number.
 func (table sealedTable) reseal(t tx, org string, old, next *crypto.Keyring) (n int, _ error) {

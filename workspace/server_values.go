@@ -98,7 +98,7 @@ func (s *Store) SaveCredential(ctx context.Context, server Server, state []byte)
 	if err != nil {
 		return err
 	}
-	if !current.Config.SameAccount(server.Config) || !current.ConnectedAt.Equal(server.ConnectedAt) {
+	if !current.SameAccount(server) {
 		return changedMeanwhile(server)
 	}
 	return s.saveValue(ctx, current, credentialValue, state)

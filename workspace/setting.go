@@ -17,12 +17,10 @@ func (t sealer) setting(name string, into any) error {
 	return err
 }
 
-// SaveSetting stores one, or deletes it for nil.
+// SaveSetting stores one.
 func (s *Store) SaveSetting(ctx context.Context, name string, value any) error {
 	return s.change(ctx, func(t tx, change *Change) error {
-		if change.Settings = true; value == nil {
-			return t.exec(`DELETE FROM settings WHERE id = $1`, name)
-		}
+		change.Settings = true
 		return sealer{t, s.installation}.saveSetting(name, value)
 	})
 }

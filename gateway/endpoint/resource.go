@@ -2,9 +2,10 @@ package endpoint
 
 import (
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 // MetadataPath goes before an endpoint's path, where a client learns how to sign in to it (RFC 9728).
@@ -32,10 +33,5 @@ func Origin(public, host string) *url.URL {
 
 // SameHost compares hosts and ports, and takes all names of this machine for one.
 func SameHost(a, b *url.URL) bool {
-	return strings.EqualFold(a.Host, b.Host) || a.Port() == b.Port() && isLoopback(a.Hostname()) && isLoopback(b.Hostname())
-}
-
-func isLoopback(name string) bool {
-	address, _ := netip.ParseAddr(name)
-	return address.IsLoopback() && address.Zone() == "" || strings.EqualFold(name, "localhost")
+	return strings.EqualFold(a.Host, b.Host) || a.Port() == b.Port() && egress.IsLoopback(a.Hostname()) && egress.IsLoopback(b.Hostname())
 }

@@ -3,7 +3,6 @@ package endpoint
 import (
 	"context"
 	"crypto/rand"
-	"encoding/base64"
 	"strings"
 	"sync"
 	"time"
@@ -65,17 +64,14 @@ func (t *sessions) mint(home, server string, revision wire.Revision, capabilitie
 	if err != nil || len(capabilities) > maxCapabilities {
 		return "", wire.Errorf(wire.CodeInvalidParams, "the client's capabilities repeat a key or are over %d bytes", maxCapabilities)
 	}
-	return base64.RawURLEncoding.EncodeToString(t.tokens.Seal(t.record(), plain)), nil
+	return t.tokens.SealText(t.record(), plain), nil
 }
 
 // find returns nil for an id that was ended, or not made for this key and server.
 func (t *sessions) find(id, server string) *session {
 	s := t.load(id, func() (agreed terms, ok bool) {
-		sealed, err := base64.RawURLEncoding.Strict().DecodeString(id)
-		if err == nil {
-			sealed, err = t.tokens.Open(t.record(), sealed)
-		}
-		return agreed, err == nil && json.Unmarshal(sealed, &agreed) == nil
+		plain, err := t.tokens.OpenText(t.record(), id)
+		return agreed, err == nil && json.Unmarshal(plain, &agreed) == nil
 	})
 	if s == nil || s.Revision == wire.Modern || !strings.EqualFold(s.Server, server) || s.client.Context().Err() != nil {
 		return nil

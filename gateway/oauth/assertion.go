@@ -6,6 +6,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -13,10 +14,12 @@ import (
 
 // privateKeyBlock finds the key among whatever else its file holds, such as a
 // byte order mark, a certificate or OpenSSL's EC PARAMETERS.
-var privateKeyBlock = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----`)
+var privateKeyBlock = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*-----END [A-Z ]*PRIVATE KEY-----`)
+})
 
 func parsePrivateKey(text string) (crypto.PrivateKey, jwt.SigningMethod, error) {
-	block := []byte(strings.ReplaceAll(privateKeyBlock.FindString(text), "\r", "\n"))
+	block := []byte(strings.ReplaceAll(privateKeyBlock().FindString(text), "\r", "\n"))
 	if key, err := jwt.ParseRSAPrivateKeyFromPEM(block); err == nil {
 		return key, jwt.SigningMethodRS256, nil
 	}

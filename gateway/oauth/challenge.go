@@ -3,6 +3,7 @@ package oauth
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // challenge is what a server's WWW-Authenticate header says about signing in.
@@ -16,14 +17,16 @@ type challenge struct {
 var (
 	// A scheme, or a parameter with a quoted or bare value. Bare values are
 	// read generously, as some servers leave URLs unquoted.
-	challengePart = regexp.MustCompile(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
-	quotedPair    = regexp.MustCompile(`\\(.)`)
+	challengePart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
+	})
+	quotedPair = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\(.)`) })
 )
 
 // parseChallenge reads the Bearer challenge among those of the header's values.
 func parseChallenge(values []string) (c challenge, found bool) {
 	inBearer := false
-	for _, part := range challengePart.FindAllStringSubmatch(strings.Join(values, ","), -1) {
+	for _, part := range challengePart().FindAllStringSubmatch(strings.Join(values, ","), -1) {
 		name := strings.ToLower(part[1])
 		if part[2] == "" {
 			inBearer = name == "bearer"
@@ -33,7 +36,7 @@ func parseChallenge(values []string) (c challenge, found bool) {
 		if !inBearer {
 			continue
 		}
-		value := quotedPair.ReplaceAllString(part[3], "$1") + part[4]
+		value := quotedPair().ReplaceAllString(part[3], "$1") + part[4]
 		switch name {
 		case "resource_metadata":
 			c.MetadataURL = value

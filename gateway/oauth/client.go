@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 // How a client proves itself at the token endpoint.
@@ -37,7 +39,6 @@ type client struct {
 
 // clientMetadata describes Patchbay to an authorization server (RFC 7591).
 type clientMetadata struct {
-	ID              string   `json:"client_id,omitempty"`
 	Name            string   `json:"client_name"`
 	RedirectURIs    []string `json:"redirect_uris"`
 	ApplicationType string   `json:"application_type"`
@@ -46,34 +47,19 @@ type clientMetadata struct {
 	AuthMethod      string   `json:"token_endpoint_auth_method"`
 }
 
-func describeClient(redirectURIs ...string) clientMetadata {
+func describeClient(redirectURI string) clientMetadata {
 	m := clientMetadata{
 		Name:            "Patchbay",
-		RedirectURIs:    redirectURIs,
+		RedirectURIs:    []string{redirectURI},
 		ApplicationType: "web",
 		GrantTypes:      []string{"authorization_code", "refresh_token"},
 		ResponseTypes:   []string{"code"},
 		AuthMethod:      authNone,
 	}
-	for _, uri := range redirectURIs {
-		if u, err := url.Parse(uri); err == nil && loopback(u) {
-			m.ApplicationType = "native"
-		}
+	if u, err := url.Parse(redirectURI); err == nil && egress.IsLoopback(u.Hostname()) {
+		m.ApplicationType = "native"
 	}
 	return m
-}
-
-// MetadataDocument returns the JSON to serve at clientIDURL. It lets
-// authorization servers know this installation without a registration.
-func MetadataDocument(clientIDURL string, redirectURIs []string) []byte {
-	m := describeClient(redirectURIs...)
-	m.ID = clientIDURL
-	return m.encode()
-}
-
-func (m clientMetadata) encode() []byte {
-	data, _ := json.Marshal(m, jsontext.AllowInvalidUTF8(true)) // strings always encode
-	return data
 }
 
 // identify returns the client to sign in with: the given one, else the
@@ -140,7 +126,8 @@ func (s *Session) register(ctx context.Context, a *authority, redirectURI string
 	if len(a.GrantTypes) > 0 && !slices.Contains(a.GrantTypes, "refresh_token") {
 		m.GrantTypes = []string{"authorization_code"}
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.RegistrationURL, bytes.NewReader(m.encode()))
+	encoded, _ := json.Marshal(m, jsontext.AllowInvalidUTF8(true)) // strings always encode
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, a.RegistrationURL, bytes.NewReader(encoded))
 	if err != nil {
 		return client{}, err
 	}

@@ -38,13 +38,8 @@ func TestIdentityOrder(t *testing.T) {
 	assert.ErrorContains(t, r.beginError(), "redirect URI "+redirectURI+", and give its client id")
 }
 
-func TestMetadataDocument(t *testing.T) {
-	assert.JSONEq(t, `{
-		"client_id": "https://patchbay.example/client.json", "client_name": "Patchbay",
-		"redirect_uris": ["https://patchbay.example/callback"], "application_type": "web",
-		"grant_types": ["authorization_code", "refresh_token"], "response_types": ["code"],
-		"token_endpoint_auth_method": "none"
-	}`, string(MetadataDocument(documentURL, []string{"https://patchbay.example/callback"})))
+func TestApplicationType(t *testing.T) {
+	assert.Equal(t, "web", describeClient("https://patchbay.example/callback").ApplicationType)
 	assert.Equal(t, "native", describeClient(redirectURI).ApplicationType)
 }
 

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 const maxReply = 1 << 20
@@ -47,12 +48,7 @@ func CheckEndpoints(endpoints ...string) error {
 
 // secure reports whether u is fit to be sent secrets, or opened in a browser.
 func secure(u *url.URL) bool {
-	return u.User == nil && u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && loopback(u))
-}
-
-func loopback(u *url.URL) bool {
-	addr, _ := netip.ParseAddr(u.Hostname())
-	return addr.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	return u.User == nil && u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && egress.IsLoopback(u.Hostname()))
 }
 
 // splitURL returns the origin of u, and its path without a final slash.

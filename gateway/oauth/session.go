@@ -35,7 +35,7 @@ type Config struct {
 	Scopes []string
 	// ClientCredentials gets tokens as the client itself, with no person.
 	ClientCredentials bool
-	// MetadataURL is where this installation serves its [MetadataDocument].
+	// MetadataURL is where the operator has published a client metadata document for this installation.
 	MetadataURL string
 
 	// AuthURL and TokenURL replace discovery. No resource parameter is sent.

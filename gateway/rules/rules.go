@@ -139,10 +139,9 @@ func fold(key string) string {
 	}, key)
 }
 
-// Names reports whether the rule's patterns, if it has any, name a tool. Letter
-// case does not count, so that a slip covers too much and not too little.
+// Names reports whether the rule's patterns, if it has any, name a tool.
 func (r *Rule) Names(t *Tool) bool {
-	return len(r.Tools) == 0 || workspace.Filter{Except: r.Tools}.Excepts(t.Name, t.Exposed)
+	return len(r.Tools) == 0 || workspace.MatchesLoosely(r.Tools, t.Name, t.Exposed)
 }
 
 // Covers reports whether the rule looks at every call of a tool.

@@ -118,10 +118,9 @@ func CheckRedirect(req *http.Request, via []*http.Request) error {
 
 func neverSent(err error) bool {
 	op, _ := errors.AsType[*net.OpError](err)
-	_, refused := errors.AsType[*egress.RefusedError](err)
 	_, noToken := errors.AsType[*oauth.NoTokenError](err)
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
-	return refused || noToken || certificate || (op != nil && (op.Op == "dial" || op.Op == "proxyconnect"))
+	return egress.Unsent(err) || noToken || certificate || op != nil && op.Op == "proxyconnect"
 }
 
 func mediaType(resp *http.Response) string {

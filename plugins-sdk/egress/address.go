@@ -3,6 +3,7 @@ package egress
 import (
 	"net/netip"
 	"slices"
+	"strings"
 )
 
 var (
@@ -20,6 +21,12 @@ var (
 		netip.MustParsePrefix("2001::/32"),        // Teredo tunnels
 	}
 )
+
+// IsLoopback reports whether a host, without its port, is written as this machine's own. It looks nothing up.
+func IsLoopback(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return addr.IsLoopback() && addr.Zone() == "" || strings.EqualFold(host, "localhost")
+}
 
 // plain drops the IPv4 mapping and the zone, with which no prefix matches.
 func plain(addr netip.Addr) netip.Addr { return addr.Unmap().WithZone("") }

@@ -4,10 +4,10 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net"
-	"net/netip"
 	"net/url"
-	"strings"
 	"time"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 // renewWithin is how near its end a certificate gets a warning.
@@ -25,7 +25,7 @@ func Listen(address string, serving, protected bool) Check {
 		_ = listener.Close()
 		detail = address + " is free; no gateway is running"
 	}
-	if host, _, _ := net.SplitHostPort(address); !isLoopback(host) && !protected {
+	if host, _, _ := net.SplitHostPort(address); !egress.IsLoopback(host) && !protected {
 		return Warn(name, detail+", and other machines reach it without TLS", "Set --tls-cert and --tls-key, or put a proxy with TLS in front and name it with --trusted-proxy.")
 	}
 	return Pass(name, detail)
@@ -33,7 +33,7 @@ func Listen(address string, serving, protected bool) Check {
 
 // PublicURL checks the address that people are given. It sends nothing there.
 func PublicURL(public *url.URL) Check {
-	if public.Scheme != "https" && !isLoopback(public.Hostname()) {
+	if public.Scheme != "https" && !egress.IsLoopback(public.Hostname()) {
 		return Warn("public URL", public.String()+" carries keys and passwords in the clear", "Serve it with TLS, and give --public-url an https address.")
 	}
 	return Pass("public URL", public.String())
@@ -65,9 +65,4 @@ func certificate(leaf *x509.Certificate, host string, now time.Time) Check {
 		return Warn("TLS", "the certificate expires on "+until, renew)
 	}
 	return Pass("TLS", "the certificate is valid until "+until)
-}
-
-func isLoopback(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
