@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
-	"log/slog"
 	"net/http"
 	"reflect"
 	"strings"
@@ -16,12 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/patchbay-mcp/patchbay/admin/config"
-	"github.com/patchbay-mcp/patchbay/flow"
-	"github.com/patchbay-mcp/patchbay/gateway/plugin"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
-	"github.com/patchbay-mcp/patchbay/plugins-sdk/protocol"
-	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // Prefix is where the REST API is served.
@@ -30,73 +23,6 @@ const Prefix = "/api/v1"
 // Verbatim encodes and decodes the API's values, leaving a server's JSON in them as it is.
 var Verbatim = json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true),
 	jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-
-// Error is a failed operation.
-type Error struct {
-	Status int    `json:"status"`
-	Detail string `json:"detail" doc:"What failed, and what to do about it."`
-	// Field names the part of the input that is at fault, where that is one.
-	Field string `json:"field,omitzero"`
-	// Confirm is set when a connection test needs a person's yes.
-	Confirm *plugin.ConfirmError `json:"confirm,omitzero"`
-	// Problems are a flow's.
-	Problems flow.Problems `json:"problems,omitempty"`
-	// Faults are a configuration file's.
-	Faults []config.Fault `json:"faults,omitempty"`
-}
-
-func (e *Error) Error() string { return e.Detail }
-
-// GetStatus gives huma the HTTP status.
-func (e *Error) GetStatus() int { return e.Status }
-
-var statuses = map[error]int{
-	workspace.ErrInvalid:   http.StatusUnprocessableEntity,
-	workspace.ErrNotFound:  http.StatusNotFound,
-	workspace.ErrConflict:  http.StatusConflict,
-	workspace.ErrForbidden: http.StatusForbidden,
-	ErrSignedOut:           http.StatusUnauthorized,
-	workspace.ErrLimit:     http.StatusTooManyRequests,
-}
-
-// Is lets a caller test a remote error's kind as it would a local one's.
-func (e *Error) Is(kind error) bool { return statuses[kind] == e.Status }
-
-var fileStatuses = map[error]int{
-	fs.ErrInvalid:        http.StatusUnprocessableEntity,
-	fs.ErrNotExist:       http.StatusNotFound,
-	fs.ErrExist:          http.StatusConflict,
-	protocol.ErrTooLarge: http.StatusRequestEntityTooLarge,
-}
-
-// AsError gives any failure of an operation its status.
-func AsError(err error) *Error {
-	if already, ok := errors.AsType[*Error](err); ok {
-		return already
-	}
-	if refused, ok := errors.AsType[*protocol.FileError](err); ok {
-		return &Error{Status: cmp.Or(fileStatuses[refused.Kind], http.StatusForbidden), Detail: err.Error()}
-	}
-	for kind, status := range statuses {
-		if errors.Is(err, kind) {
-			return &Error{Status: status, Detail: err.Error()}
-		}
-	}
-	if !errors.Is(err, context.Canceled) {
-		slog.Error("an operation failed", "error", err)
-	}
-	return &Error{Status: http.StatusInternalServerError, Detail: err.Error()}
-}
-
-// inField marks a refusal as one field's fault, if it is of a kind that can be.
-func inField(name string, err error) error {
-	if !errors.Is(err, workspace.ErrInvalid) && !errors.Is(err, workspace.ErrConflict) && !errors.Is(err, workspace.ErrNotFound) {
-		return err
-	}
-	failure := *AsError(err)
-	failure.Field = name
-	return &failure
-}
 
 // requestError replaces huma's errors, which quote the values they refuse. Those may be secrets.
 func requestError(status int, message string, causes ...error) huma.StatusError {

@@ -36,18 +36,6 @@ type SetRuleInput struct {
 	Body     workspace.Rule
 }
 
-// granted returns an existing grant and its server.
-func (s *Service) granted(ctx context.Context, in OfGrant) (grant workspace.Grant, server workspace.Server, err error) {
-	w, err := s.workspace(ctx, in.InWorkspace)
-	if err == nil {
-		grant, err = s.store.Grant(ctx, w, in.Server)
-	}
-	if err == nil {
-		server, err = s.store.ServerByID(ctx, grant.ServerID)
-	}
-	return grant, server, err
-}
-
 // ruleTools returns all that a server is known to have, granted or not.
 func (s *Service) ruleTools(ctx context.Context, server workspace.Server) ([]*rules.Tool, error) {
 	known, err := s.knownTools(ctx, server)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/pbnjay/memory"
+
+	"github.com/patchbay-mcp/patchbay/telemetry"
 )
 
 const (
@@ -48,4 +50,13 @@ func (l Limits) capacity() (all, commands int) {
 		total = min(total, share)
 	}
 	return min(max(defaultCommands, int(total/2/pluginSize)), 2000), defaultCommands
+}
+
+// Load says what the gateway is carrying.
+func (g *Gateway) Load() telemetry.Load {
+	use := g.pool.Use()
+	return telemetry.Load{
+		Processes: use.Processes, MaxProcesses: g.limits.MaxProcesses, Waiting: use.Waiting, Starts: use.Starts, Restarts: use.Restarts,
+		AuditBacklog: g.audit.Backlog(), Ready: g.Ready() == nil,
+	}
 }

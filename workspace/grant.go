@@ -1,13 +1,6 @@
 package workspace
 
-import (
-	"context"
-	"slices"
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/tidwall/match"
-)
+import "context"
 
 // Grant is one server enabled in one workspace.
 type Grant struct {
@@ -24,73 +17,6 @@ type Grant struct {
 
 // Absent is the revision or version to base a change on when there should be nothing yet.
 const Absent = -1
-
-// Filter narrows a grant. With no patterns it admits everything; with any, only
-// what they name, so that choosing tools does not leave every resource open.
-// In a pattern, * stands for any text and ? for one character.
-type Filter struct {
-	Tools     []string `json:"tools,omitempty"`
-	Prompts   []string `json:"prompts,omitempty"`
-	Resources []string `json:"resources,omitempty"`
-	// Except withholds tools that would otherwise be admitted.
-	Except []string `json:"except,omitempty"`
-	// ReadOnly admits only tools that declare that they change nothing.
-	ReadOnly bool `json:"read_only,omitzero"`
-}
-
-// Narrow reports whether the filter admits only what it names.
-func (f Filter) Narrow() bool { return len(f.Tools)+len(f.Prompts)+len(f.Resources) > 0 }
-
-// Excepts reports whether Except names a tool.
-func (f Filter) Excepts(name, exposed string) bool { return MatchesLoosely(f.Except, name, exposed) }
-
-// MatchesLoosely is Matches for patterns that withhold a tool. It ignores letter
-// case, so that a slip withholds too much and not too little.
-func MatchesLoosely(patterns []string, name, exposed string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, gaveUp := match.MatchLimit(strings.ToLower(name), strings.ToLower(pattern), matchEffort)
-		return matched || gaveUp || Matches([]string{strings.ToLower(pattern)}, strings.ToLower(exposed))
-	})
-}
-
-// matchEffort bounds the work that a pattern full of * can cause.
-const matchEffort = 1000
-
-// Matches reports whether any of the names fits any of the patterns.
-func Matches(patterns []string, names ...string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return slices.ContainsFunc(names, func(name string) bool {
-			matched, _ := match.MatchLimit(name, pattern, matchEffort)
-			return matched
-		})
-	})
-}
-
-// Check refuses a filter that cannot be stored.
-func (f Filter) Check() error {
-	patterns := slices.Concat(f.Tools, f.Prompts, f.Resources, f.Except)
-	if slices.Contains(patterns, "") {
-		return Refuse(ErrInvalid, "a pattern is empty; name what to admit, or use * for everything")
-	}
-	if !f.Narrow() && (f.Tools != nil || f.Prompts != nil || f.Resources != nil) {
-		return Refuse(ErrInvalid, "a list of patterns is empty; name what to admit, or leave the list out to admit everything")
-	}
-	if len(patterns) > 10_000 {
-		return Refuse(ErrInvalid, "a grant holds at most 10,000 patterns; cover more with *")
-	}
-	return nil
-}
-
-// Open reports whether the filter admits everything.
-func (f Filter) Open() bool { return !f.Narrow() && !f.ReadOnly && len(f.Except) == 0 }
-
-func (f Filter) encode() (string, error) {
-	encoded, err := json.Marshal(f)
-	if err != nil {
-		return "", Refuse(ErrInvalid, "a pattern is not valid text")
-	}
-	return string(encoded), f.Check()
-}
 
 func grants(t tx, where string, args ...any) ([]Grant, error) {
 	columns := func(g *Grant) []any {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/patchbay-mcp/patchbay/crypto"
 )
@@ -36,14 +35,6 @@ func CleanEmail(text string) (string, error) {
 		return "", Refuse(ErrInvalid, "%.80q is not an email address", text)
 	}
 	return strings.ToLower(address.Address), nil
-}
-
-// CheckLabel refuses a name for people to read that is not one short line.
-func CheckLabel(what, text string) error {
-	if len(text) > 100 || strings.ContainsFunc(text, unicode.IsControl) {
-		return Refuse(ErrInvalid, "%s is one line of at most 100 bytes", what)
-	}
-	return nil
 }
 
 const personColumns = `p.id, p.email, p.name, p.operator, p.password, coalesce(p.subject, ''), p.lapses_at, p.created_at`

@@ -1,0 +1,121 @@
+package workspace
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/match"
+)
+
+// Filter narrows a grant. With no patterns it admits everything; with any, only
+// what they name, so that choosing tools does not leave every resource open.
+// In a pattern, * stands for any text and ? for one character.
+type Filter struct {
+	Tools     []string `json:"tools,omitempty"`
+	Prompts   []string `json:"prompts,omitempty"`
+	Resources []string `json:"resources,omitempty"`
+	// Except withholds tools that would otherwise be admitted.
+	Except []string `json:"except,omitempty"`
+	// ReadOnly admits only tools that declare that they change nothing.
+	ReadOnly bool `json:"read_only,omitzero"`
+}
+
+// Narrow reports whether the filter admits only what it names.
+func (f Filter) Narrow() bool { return len(f.Tools)+len(f.Prompts)+len(f.Resources) > 0 }
+
+// Excepts reports whether Except names a tool.
+func (f Filter) Excepts(name, exposed string) bool { return MatchesLoosely(f.Except, name, exposed) }
+
+// MatchesLoosely is Matches for patterns that withhold a tool. It ignores letter
+// case, so that a slip withholds too much and not too little.
+func MatchesLoosely(patterns []string, name, exposed string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, gaveUp := match.MatchLimit(strings.ToLower(name), strings.ToLower(pattern), matchEffort)
+		return matched || gaveUp || Matches([]string{strings.ToLower(pattern)}, strings.ToLower(exposed))
+	})
+}
+
+// matchEffort bounds the work that a pattern full of * can cause.
+const matchEffort = 1000
+
+// Matches reports whether any of the names fits any of the patterns.
+func Matches(patterns []string, names ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			matched, _ := match.MatchLimit(name, pattern, matchEffort)
+			return matched
+		})
+	})
+}
+
+// Check refuses a filter that cannot be stored.
+func (f Filter) Check() error {
+	patterns := slices.Concat(f.Tools, f.Prompts, f.Resources, f.Except)
+	if slices.Contains(patterns, "") {
+		return Refuse(ErrInvalid, "a pattern is empty; name what to admit, or use * for everything")
+	}
+	if !f.Narrow() && (f.Tools != nil || f.Prompts != nil || f.Resources != nil) {
+		return Refuse(ErrInvalid, "a list of patterns is empty; name what to admit, or leave the list out to admit everything")
+	}
+	if len(patterns) > 10_000 {
+		return Refuse(ErrInvalid, "a grant holds at most 10,000 patterns; cover more with *")
+	}
+	return nil
+}
+
+// Open reports whether the filter admits everything.
+func (f Filter) Open() bool { return !f.Narrow() && !f.ReadOnly && len(f.Except) == 0 }
+
+func (f Filter) encode() (string, error) {
+	encoded, err := json.Marshal(f)
+	if err != nil {
+		return "", Refuse(ErrInvalid, "a pattern is not valid text")
+	}
+	return string(encoded), f.Check()
+}
+
+// ToolName is a tool as its server calls it, and as clients do. A pattern can name either.
+type ToolName struct{ Own, Exposed string }
+
+// Pattern matches the tool's own name, whatever is in it.
+func (n ToolName) Pattern() string { return Literal(n.Own) }
+
+// Literal returns the pattern that matches only the text.
+func Literal(text string) string {
+	if !strings.ContainsAny(text, `\*?`) {
+		return text
+	}
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`).Replace(text)
+}
+
+// Names reports whether the filter's patterns admit a tool.
+func (f Filter) Names(tool ToolName) bool {
+	return (!f.Narrow() || Matches(f.Tools, tool.Own, tool.Exposed)) && !f.Excepts(tool.Own, tool.Exposed)
+}
+
+// With returns the filter with one tool admitted or withheld. Every pattern that could name another tool stays.
+func (f Filter) With(tool ToolName, admit bool) (Filter, error) {
+	without := func(patterns []string) []string {
+		return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return p == tool.Pattern() || p == tool.Exposed })
+	}
+	if !admit {
+		if rest := without(f.Tools); len(rest) > 0 { // with none, it would admit everything
+			f.Tools = rest
+		}
+		if f.Names(tool) {
+			f.Except = append(slices.Clip(f.Except), tool.Pattern())
+		}
+		return f, nil
+	}
+	f.Except = without(f.Except)
+	for _, pattern := range f.Except {
+		if MatchesLoosely([]string{pattern}, tool.Own, tool.Exposed) {
+			return f, Refuse(ErrInvalid, "the pattern `%s` withholds `%s`; change that pattern first", pattern, tool.Own)
+		}
+	}
+	if !f.Names(tool) {
+		f.Tools = append(slices.Clip(f.Tools), tool.Pattern())
+	}
+	return f, nil
+}

@@ -1,0 +1,30 @@
+package workspace
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// A server's name starts its tools' names. With no "__" in it and no "_" at
+// its end, two servers can never expose the same name.
+var validName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Za-z0-9]+([-_][A-Za-z0-9]+)*$`)
+})
+
+// CheckName refuses what cannot name an organization, workspace or server.
+func CheckName(what, name string) error {
+	if len(name) > 64 || !validName().MatchString(name) {
+		return Refuse(ErrInvalid, "%.80q cannot be a %s name: use up to 64 letters and digits, with single - or _ between them", name, what)
+	}
+	return nil
+}
+
+// CheckLabel refuses a name for people to read that is not one short line.
+func CheckLabel(what, text string) error {
+	if len(text) > 100 || strings.ContainsFunc(text, unicode.IsControl) {
+		return Refuse(ErrInvalid, "%s is one line of at most 100 bytes", what)
+	}
+	return nil
+}
