@@ -106,8 +106,8 @@ func TestCancelReachesTheServerFreesTheSlotAndIsAudited(t *testing.T) {
 		} else {
 			c.Post(ctx, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`, nil)
 		}
-		r.until("the server was told", func() bool { return r.report(c, "fake").Counts["notifications/cancelled"] == 1 })
-		r.until("audit says cancelled", func() bool { return len(r.audit("--outcome", "cancelled")) == 1 })
+		harness.Until(r.t, "the server was told", func() bool { return r.report(c, "fake").Counts["notifications/cancelled"] == 1 })
+		harness.Until(r.t, "audit says cancelled", func() bool { return len(r.audit("--outcome", "cancelled")) == 1 })
 		assert.False(t, c.Call("other__echo", "{}").IsError())
 	})
 }

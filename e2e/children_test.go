@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
 // lastPID is the newest process of a server, by its log.
@@ -126,7 +128,7 @@ func TestKilledPluginIsReplaced(t *testing.T) {
 	plugin, err := os.FindProcess(r.lastPID("docs"))
 	require.NoError(t, err)
 	require.NoError(t, plugin.Kill())
-	r.until("the gateway saw it", func() bool { return r.server("docs").Open == 0 })
+	harness.Until(r.t, "the gateway saw it", func() bool { return r.server("docs").Open == 0 })
 	assert.Contains(t, read(), "hello from a file")
 }
 
@@ -134,7 +136,7 @@ func TestCrashLoopBacksOffUntilATestPasses(t *testing.T) {
 	r := serve(t)
 	r.add("fake")
 	c := r.client()
-	r.until("restarts are put off", func() bool { return strings.Contains(c.Call("fake__crash", "{}").Text(), "the next attempt is in") })
+	harness.Until(r.t, "restarts are put off", func() bool { return strings.Contains(c.Call("fake__crash", "{}").Text(), "the next attempt is in") })
 	r.run("server test fake")
 	assert.False(t, c.Call("fake__echo", "{}").IsError())
 }

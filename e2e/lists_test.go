@@ -152,7 +152,7 @@ func TestKeyOrderIsStableAndResyncsAreSilent(t *testing.T) {
 		assert.Equal(t, before, c.List("tools/list", "tools"))
 	}
 	r.run("server test fake")
-	r.until("it was listed again", func() bool { return r.report(c, "fake").Counts["tools/list"] > 2 })
+	harness.Until(r.t, "it was listed again", func() bool { return r.report(c, "fake").Counts["tools/list"] > 2 })
 	assert.Equal(t, before, c.List("tools/list", "tools"))
 	r.gateway.Stop()
 	for m, ok := stream.Next(); ok; m, ok = stream.Next() {

@@ -45,7 +45,7 @@ func TestAtTheCapTheLongestIdleGoes(t *testing.T) {
 	}
 	c := r.serve("--max-processes", "2").client()
 	a, b := r.report(c, "a").PID, r.report(c, "b").PID
-	r.until("a was used last", func() bool { return r.report(c, "a").Counts["tools/list"] > 0 })
+	harness.Until(r.t, "a was used last", func() bool { return r.report(c, "a").Counts["tools/list"] > 0 })
 	r.report(c, "c")
 	assert.False(t, alive(b))
 	assert.Equal(t, a, r.report(c, "a").PID)
@@ -60,7 +60,7 @@ func TestBusyProcessIsNeverKilledAndTheWaitIsBounded(t *testing.T) {
 	assert.Contains(t, c.Call("late__echo", "{}").Text(), "raise --max-processes")
 	r.open("gate")
 	assert.Equal(t, "gate", held.Last().Text())
-	r.until("there is room", func() bool { return !c.Call("late__echo", "{}").IsError() })
+	harness.Until(r.t, "there is room", func() bool { return !c.Call("late__echo", "{}").IsError() })
 }
 
 func TestEditStartsANewProcessWhileTheOldOneDrains(t *testing.T) {

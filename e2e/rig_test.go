@@ -4,8 +4,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
@@ -102,15 +99,8 @@ func (r *rig) starts(name string) int {
 
 func (r *rig) rest(method, path, token, body string) (status int, reply string) {
 	r.t.Helper()
-	req, err := http.NewRequestWithContext(r.t.Context(), method, r.gateway.URL+admin.Prefix+path, strings.NewReader(body))
-	require.NoError(r.t, err)
-	req.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(r.t, err)
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	require.NoError(r.t, err)
-	return resp.StatusCode, string(data)
+	status, _, reply = harness.Fetch(r.t, method, r.gateway.URL+admin.Prefix+path, body, "Authorization", "Bearer "+token, "Content-Type", "application/json")
+	return status, reply
 }
 
 const teamPath = "/orgs/default/workspaces/team"
@@ -151,17 +141,9 @@ func (r *rig) hold(ctx context.Context, c *harness.Client, server, gate string) 
 
 func (r *rig) open(gate string) { r.write(gate, "") }
 
-// until polls on the test's goroutine, so that the condition may use require.
-func (r *rig) until(what string, condition func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
-		require.False(r.t, time.Now().After(deadline), "never came true: %s", what)
-	}
-}
-
 func (r *rig) untilGone(pids ...int) {
 	r.t.Helper()
-	r.until(fmt.Sprint("processes ", pids, " have ended"), func() bool { return !slices.ContainsFunc(pids, alive) })
+	harness.Until(r.t, fmt.Sprint("processes ", pids, " have ended"), func() bool { return !slices.ContainsFunc(pids, alive) })
 }
 
 // alive is false of a zombie, which the first process of a container may never reap.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/patchbay-mcp/patchbay/crypto"
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
 const marker = "m4rker-0f-a-secret"
@@ -127,7 +128,7 @@ func TestRotationKeepsSettingsAndRetiresTheOldMasterKey(t *testing.T) {
 	assert.Contains(t, r.fail("secrets rotate --master"), "--new-key-file")
 	next := crypto.NewKey().Encode()
 	rotate := []string{"secrets", "rotate", "--new-key-file", r.write("next.key", "\ufeff"+next+"\r\n")}
-	r.until("the killed gateway no longer counts as a replica", func() bool { return !strings.Contains(r.Try(rotate...).Stderr, "was killed") })
+	harness.Until(r.t, "the killed gateway no longer counts as a replica", func() bool { return !strings.Contains(r.Try(rotate...).Stderr, "was killed") })
 	r.Env = append(r.Env, "PATCHBAY_MASTER_KEY="+next)
 	assert.Contains(t, r.run("server list"), "later")
 }

@@ -78,7 +78,7 @@ func TestStdioSendsNothingToWhatTakesADeadGatewaysPort(t *testing.T) {
 		})}}
 		newcomer.Start()
 		defer newcomer.Close()
-		r.until("a new gateway answers", func() bool { return relay.Call("fake__echo", "{}").Error == nil })
+		harness.Until(r.t, "a new gateway answers", func() bool { return relay.Call("fake__echo", "{}").Error == nil })
 	})
 }
 
@@ -90,7 +90,7 @@ func TestStdioCarriesCancellationAndListChanges(t *testing.T) {
 		id := relay.Send("tools/call", `{"name":"fake__wait","arguments":{"gate":"never"}}`)
 		relay.Await(isMethod("notifications/progress"))
 		relay.Write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `}}`)
-		r.until("the server was told", func() bool { return r.report(relay, "fake").Counts["notifications/cancelled"] == 1 })
+		harness.Until(r.t, "the server was told", func() bool { return r.report(relay, "fake").Counts["notifications/cancelled"] == 1 })
 
 		relay.Write("\r\n{not json")
 		assert.Equal(t, -32700, relay.Await(func(m harness.Message) bool { return m.Error != nil }).Error.Code)

@@ -74,7 +74,7 @@ func checkConsistency(t *testing.T, old site) {
 		}
 	})
 	t.Cleanup(func() { stopped.Store(true); making.Wait() })
-	await(t, func() bool { return made.Load() > 10 })
+	harness.Until(t, "calls are being made", func() bool { return made.Load() > 10 })
 	acknowledged := made.Load()
 	path := old.backup()
 	stopped.Store(true)
@@ -116,7 +116,7 @@ func checkWorkSurvives(t *testing.T, restored site) {
 	for range workers + waiting {
 		require.Contains(t, client.Call("job", `{}`).Text(), "queued")
 	}
-	await(t, func() bool { return len(crm.Got("wait")) == workers })
+	harness.Until(t, "every worker has a run", func() bool { return len(crm.Got("wait")) == workers })
 	old.Run("flow", "deploy", old.write("clock.tsl", `node clock @patchbay/schedule-trigger { cron = "@every 1s" }
 		node it @patchbay/mcp-action { tool = "crm__echo" }  clock.tick -> it.input`))
 	path := old.backup()
@@ -133,11 +133,11 @@ func checkWorkSurvives(t *testing.T, restored site) {
 	runs := func(flow, state string) int64 {
 		return restored.json("flow", "runs", flow, "--state", state, "-n", "1000").Get("#").Int()
 	}
-	await(t, func() bool { return runs("job", "succeeded") == waiting })
+	harness.Until(t, "the queued runs are done", func() bool { return runs("job", "succeeded") == waiting })
 	assert.EqualValues(t, workers, runs("job", "interrupted"))
 	assert.Len(t, crm.Got("wait"), workers+waiting)
 	ticks := runs("clock", "succeeded")
-	await(t, func() bool { return runs("clock", "succeeded") > ticks && runs("clock", "queued") == 0 })
+	harness.Until(t, "the schedule goes on", func() bool { return runs("clock", "succeeded") > ticks && runs("clock", "queued") == 0 })
 }
 
 func TestFilesMoveToABucketAndBack(t *testing.T) {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"io"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -97,16 +96,9 @@ func TestTheExample(t *testing.T) {
 func TestTheAPIServesTheSchemaThatTheCommandPrints(t *testing.T) {
 	t.Parallel()
 	r := install(t)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, r.Serve().URL+"/api/v1/config-schema", nil)
-	require.NoError(t, err)
-	req.Header.Set("Authorization", "Bearer "+r.Token())
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(t, err)
-	defer resp.Body.Close()
-	served, err := io.ReadAll(resp.Body)
-	require.NoError(t, err)
-	assert.JSONEq(t, r.Run("schema"), string(served))
-	assert.Contains(t, string(served), "allow_read")
+	_, _, served := harness.Fetch(t, http.MethodGet, r.Serve().URL+"/api/v1/config-schema", "", "Authorization", "Bearer "+r.Token())
+	assert.JSONEq(t, r.Run("schema"), served)
+	assert.Contains(t, served, "allow_read")
 }
 
 func TestASecretInAFlowIsNeitherExportedNorInADiff(t *testing.T) {

@@ -155,7 +155,7 @@ func TestAWaitingCallObeysChanges(t *testing.T) {
 	assert.Contains(t, (<-answer).Text(), `rule "never" denies it`)
 
 	answer = ada.client().begin("desk__ask", `{}`)
-	r.await("it waits", func() bool { return r.json("approval", "list").Get(`#(tool=="ask")`).Exists() })
+	harness.Until(r.t, "it waits", func() bool { return r.json("approval", "list").Get(`#(tool=="ask")`).Exists() })
 	r.Run("workspace", "disable", "default", "desk")
 	assert.Contains(t, (<-answer).Error.Message, "unknown tool")
 
@@ -221,7 +221,7 @@ func TestApproversAreNotified(t *testing.T) {
 
 	ada.client().refused("desk__post", held)
 	assert.Contains(t, ada.client().refused("desk__post", held), isHeld)
-	r.await("both are told", func() bool {
+	harness.Until(r.t, "both are told", func() bool {
 		return len(slack.Channel(slacktest.General).Messages) > posts && len(bot.Messages()) > sent
 	})
 	requests := r.json("approval", "list")

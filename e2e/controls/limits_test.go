@@ -58,7 +58,7 @@ func TestRateLimits(t *testing.T) {
 	r.Run("server", "edit", "desk", "--rate", "none")
 	r.Run("workspace", "set", "default", "--rate", "none", "--key-rate", "1/s")
 	c := admin.client()
-	r.await("it is limited", func() bool { return strings.HasSuffix(c.Call("desk__read", `{}`).Text(), "try again in 1s.") })
+	harness.Until(r.t, "it is limited", func() bool { return strings.HasSuffix(c.Call("desk__read", `{}`).Text(), "try again in 1s.") })
 	time.Sleep(time.Second)
 	c.ok("desk__read", `{}`)
 }

@@ -168,7 +168,7 @@ func TestEachPersonHasTheirOwnProcessAndHomeOfACommand(t *testing.T) {
 	r.nowhere("-marker")
 
 	ada.client().ok("cmd__relist", `{"add":"adas_own"}`)
-	r.await("she is listed it", func() bool { return slices.Contains(ada.client().ToolNames(), "cmd__adas_own") })
+	harness.Until(r.t, "she is listed it", func() bool { return slices.Contains(ada.client().ToolNames(), "cmd__adas_own") })
 	assert.NotContains(t, bob.client().ToolNames(), "cmd__adas_own")
 	assert.Equal(t, bobs, gjson.Get(bob.client().ok("cmd__report", `{}`), "PID").Int())
 	r.Run("server", "edit", "cmd", "--env", "REGION=eu")

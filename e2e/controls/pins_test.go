@@ -66,7 +66,7 @@ func TestAPinHoldsAgainstAChangeThatIsAnnounced(t *testing.T) {
 			r.Run("workspace", "pin", "default", "cmd")
 			c := r.sharedClient()
 			c.ok("cmd__relist", `{"add":"fresh"}`)
-			r.await("it is recorded", func() bool {
+			harness.Until(r.t, "it is recorded", func() bool {
 				return strings.Contains(r.Run("workspace", "accept", "default", "cmd", "--dry-run"), "fresh was added")
 			})
 			assert.NotContains(t, c.ToolNames(), "cmd__fresh")

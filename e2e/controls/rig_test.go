@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -70,13 +69,6 @@ func (r *rig) lastCall() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s %s: %s", record.Get("name"), record.Get("outcome"), record.Get("reason")), ": ")
 }
 
-func (r *rig) await(what string, condition func() bool) {
-	r.t.Helper()
-	for began := time.Now(); !condition(); time.Sleep(20 * time.Millisecond) {
-		require.Less(r.t, time.Since(began), time.Minute, "it never happened that "+what)
-	}
-}
-
 // nowhere checks that text is in no file of the data folder, nor in the gateway's log.
 func (r *rig) nowhere(text string) {
 	r.t.Helper()
@@ -117,7 +109,7 @@ func (p *person) client() client { return p.rig.client(p.key, harness.Modern) }
 // pending waits for a request that the person can decide, and returns its id.
 func (p *person) pending() (id string) {
 	p.rig.t.Helper()
-	p.rig.await("a request is made", func() bool {
+	harness.Until(p.rig.t, "a request is made", func() bool {
 		id = gjson.Get(p.cli().Run("--json", "approval", "list"), "#(yours==true).id").Str
 		return id != ""
 	})

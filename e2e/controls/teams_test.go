@@ -73,7 +73,7 @@ func TestFiveTeamsFromAFile(t *testing.T) {
 
 	before := host.Commands.Load()
 	answer := pat.client().begin("production__run_command", `{"command":"greet"}`)
-	r.await("sam is told", func() bool { return posts() == 2 })
+	harness.Until(r.t, "sam is told", func() bool { return posts() == 2 })
 	id := sam.pending()
 	assert.Contains(t, pat.cli().Fail("approval", "approve", id), "does not name you")
 	assert.Equal(t, before, host.Commands.Load())

@@ -81,7 +81,7 @@ func (d *disk) fill() (free func()) {
 
 // refusesWork checks that nothing is run or changed, and that people are told why.
 func (d *disk) refusesWork(l *load, c *harness.Client) {
-	d.until("it is unready", func() bool { return !d.gateway.Ready() })
+	harness.Until(d.t, "it is unready", func() bool { return !d.gateway.Ready() })
 	time.Sleep(200 * time.Millisecond) // for the calls that had begun
 	ran := len(l.ran())
 	time.Sleep(scale(700*time.Millisecond, 3*time.Second))

@@ -74,7 +74,7 @@ func TestEachLimitTakesItsMostAndRefusesOneMore(t *testing.T) {
 			r.addFake("old")
 			assert.Empty(t, l.try(r, l.most))
 			assert.Regexp(t, l.refusal, l.try(r, l.most+1))
-			r.until("calls go on", func() bool { return !r.client().Call("old__echo", "{}").IsError() })
+			harness.Until(r.t, "calls go on", func() bool { return !r.client().Call("old__echo", "{}").IsError() })
 		})
 	}
 }
@@ -140,7 +140,7 @@ func (r *rig) follow(n int) string {
 
 func (r *rig) holdCalls(n int) string {
 	ctx, leave := context.WithCancel(r.t.Context())
-	defer r.until("they have ended", func() bool { return r.metric("patchbay_calls_in_flight") == 0 })
+	defer harness.Until(r.t, "they have ended", func() bool { return r.metric("patchbay_calls_in_flight") == 0 })
 	defer leave()
 	c := r.client()
 	c.Call("old__echo", "{}")
@@ -163,7 +163,7 @@ func (r *rig) holdRuns(n int) string {
 			replies <- words(err) + strings.TrimPrefix(m.Text(), gate)
 		}()
 	}
-	r.until("all have begun or ended", func() bool { return int(r.metric("patchbay_flow_runs_in_flight"))+len(replies) >= n })
+	harness.Until(r.t, "all have begun or ended", func() bool { return int(r.metric("patchbay_flow_runs_in_flight"))+len(replies) >= n })
 	r.write(gate, "")
 	return upTo(n, func(string) string { return <-replies })
 }

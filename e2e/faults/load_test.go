@@ -136,13 +136,13 @@ func contentOf(file string) string { return strings.Repeat(file, 300) }
 func (l *load) progress(calls int64) {
 	l.t.Helper()
 	served, changed := l.served.Load(), l.changed.Load()
-	l.until("the load gets on", func() bool { return l.served.Load() >= served+calls && l.changed.Load() > changed })
+	harness.Until(l.t, "the load gets on", func() bool { return l.served.Load() >= served+calls && l.changed.Load() > changed })
 }
 
 // recovered waits until a run of calls, of every kind, has had no failure.
 func (l *load) recovered() {
 	l.t.Helper()
-	l.until("no call fails", func() bool {
+	harness.Until(l.t, "no call fails", func() bool {
 		failed := l.failed.Load()
 		l.progress(100)
 		return l.failed.Load() == failed

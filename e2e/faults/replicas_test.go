@@ -64,7 +64,7 @@ func TestPostgresRestarts(t *testing.T) {
 			c.database.Stop()
 		}
 		if round%4 == 0 { // and stays away for longer than the replicas serve without it
-			c.until("both refuse calls", func() bool { return l.failed.Load() > failed && cutOff(c.replicas[0]) && cutOff(c.replicas[1]) })
+			harness.Until(c.t, "both refuse calls", func() bool { return l.failed.Load() > failed && cutOff(c.replicas[0]) && cutOff(c.replicas[1]) })
 		}
 		c.database.Start()
 	}

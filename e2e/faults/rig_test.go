@@ -13,7 +13,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -139,10 +138,3 @@ func (r *rig) figure(text, label string) (value float64) {
 }
 
 func (r *rig) metric(name string) float64 { return r.figure(r.get("/metrics"), "\n"+name+" ") }
-
-func (r *rig) until(what string, condition func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !condition(); time.Sleep(10 * time.Millisecond) {
-		require.False(r.t, time.Now().After(deadline), "never came true: %s", what)
-	}
-}

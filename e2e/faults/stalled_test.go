@@ -55,7 +55,7 @@ func TestStalledClientsHarmNobodyElseAndAreCutOff(t *testing.T) {
 	for i := range 10 {
 		readers = append(readers, r.stall(r.raw(c, "bulk__big", largeArguments(fmt.Sprint("unread-", i)))))
 	}
-	r.until("the results wait for their readers", func() bool {
+	harness.Until(r.t, "the results wait for their readers", func() bool {
 		return len(slices.DeleteFunc(r.audit("calls"), func(a workspace.AuditRecord) bool { return a.Name != "bulk__big" })) == len(readers)
 	})
 	written := time.Now()
@@ -74,7 +74,7 @@ func TestStalledClientsHarmNobodyElseAndAreCutOff(t *testing.T) {
 			_ = conn.Close()
 		}
 	}
-	r.until("their connections are released", func() bool {
+	harness.Until(r.t, "their connections are released", func() bool {
 		return r.metric("process_open_fds") < descriptors+10 && r.metric("go_goroutines") < goroutines+20
 	})
 	l.verify()

@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/patchbay-mcp/patchbay/e2e/flows/remote"
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 	"github.com/patchbay-mcp/patchbay/flow/model/modeltest"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
@@ -87,7 +88,7 @@ func TestAFlowsOwnServer(t *testing.T) {
 	for i := range 30 {
 		billing.Add(fmt.Sprint("new", i))
 	}
-	r.await(func() bool {
+	harness.Until(r.t, "the model is offered them all", func() bool {
 		r.call("ask", `{"q":"?"}`)
 		return slices.ContainsFunc(model.Asked(), func(a modeltest.Asked) bool { return len(a.Tools) == 33 })
 	})

@@ -3,13 +3,11 @@ package flows
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -107,22 +105,15 @@ func (r *rig) runs(args ...string) []workspace.Run {
 	return harness.JSON[[]workspace.Run](r.Installation, append([]string{"flow", "runs", "-n", "1000"}, args...)...)
 }
 
-func (r *rig) await(condition func() bool) {
-	r.t.Helper()
-	for began := time.Now(); !condition(); time.Sleep(20 * time.Millisecond) {
-		require.Less(r.t, time.Since(began), time.Minute, "it never happened")
-	}
-}
-
 func (r *rig) awaitRuns(flow string, state workspace.RunState, n int) (runs []workspace.Run) {
 	r.t.Helper()
-	r.await(func() bool { runs = r.runs(flow, "--state", string(state)); return len(runs) >= n })
+	harness.Until(r.t, "the runs are there", func() bool { runs = r.runs(flow, "--state", string(state)); return len(runs) >= n })
 	return runs
 }
 
 func (r *rig) awaitGot(what string, n int) {
 	r.t.Helper()
-	r.await(func() bool { return len(r.crm.Got(what)) >= n })
+	harness.Until(r.t, "the server has the calls", func() bool { return len(r.crm.Got(what)) >= n })
 }
 
 type reply struct {
@@ -134,18 +125,9 @@ type reply struct {
 // request goes to an API trigger, with the key unless headers, as names and values in turn, are given.
 func (r *rig) request(method, path, body string, headers ...string) reply {
 	r.t.Helper()
-	req, err := http.NewRequestWithContext(r.t.Context(), method, r.gateway.URL+"/flows/default/default"+path, strings.NewReader(body))
-	require.NoError(r.t, err)
 	if headers == nil {
 		headers = []string{"Authorization", "Bearer " + r.key}
 	}
-	for i := 0; i < len(headers); i += 2 {
-		req.Header.Set(headers[i], headers[i+1])
-	}
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(r.t, err)
-	defer resp.Body.Close()
-	got, err := io.ReadAll(resp.Body)
-	require.NoError(r.t, err)
-	return reply{resp.StatusCode, resp.Header, string(got)}
+	status, header, text := harness.Fetch(r.t, method, r.gateway.URL+"/flows/default/default"+path, body, headers...)
+	return reply{status, header, text}
 }

@@ -44,7 +44,7 @@ func TestACrashLosesNoAcknowledgedRunAndRepeatsNoStep(t *testing.T) {
 	r.awaitGot("echo", 20)
 	r.gateway.Kill() // and at whatever point they have reached
 	r.gateway = r.Serve()
-	r.await(func() bool { return len(r.runs("--state", "queued"))+len(r.runs("--state", "running")) == 0 })
+	harness.Until(r.t, "no run is left", func() bool { return len(r.runs("--state", "queued"))+len(r.runs("--state", "running")) == 0 })
 
 	runs, states := r.runs(), map[workspace.RunState]int{}
 	require.Len(t, runs, 200)
@@ -75,19 +75,14 @@ func TestACommandWithNoGatewayFinishesWhatItQueued(t *testing.T) {
 func TestAnIdleQueueStopsPollingAndStartsAgain(t *testing.T) {
 	r := start(t)
 	polls := func() bool {
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, r.gateway.URL+"/api/v1/debug/pprof/goroutine?debug=1", nil)
-		req.Header.Set("Authorization", "Bearer "+r.Token())
-		resp, err := http.DefaultClient.Do(req)
-		require.NoError(t, err)
-		defer resp.Body.Close()
-		stacks, _ := io.ReadAll(resp.Body)
-		return strings.Contains(string(stacks), "riverqueue")
+		_, _, stacks := harness.Fetch(t, http.MethodGet, r.gateway.URL+"/api/v1/debug/pprof/goroutine?debug=1", "", "Authorization", "Bearer "+r.Token())
+		return strings.Contains(stacks, "riverqueue")
 	}
 	r.tool("job", acknowledge, waitThen("x"))
 	r.call("job", `{}`)
 	require.True(t, polls())
 	r.crm.Release()
-	r.await(func() bool { time.Sleep(time.Second); return !polls() })
+	harness.Until(r.t, "the queue rests", func() bool { time.Sleep(time.Second); return !polls() })
 	r.call("job", `{}`)
 	r.awaitRuns("job", workspace.RunSucceeded, 2)
 }

@@ -3,7 +3,6 @@ package plugins
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -117,17 +116,8 @@ type response struct {
 // request takes headers as names and values in turn.
 func (r *rig) request(method, url, body string, headers ...string) response {
 	r.t.Helper()
-	req, err := http.NewRequestWithContext(r.t.Context(), method, url, strings.NewReader(body))
-	require.NoError(r.t, err)
-	for i := 0; i < len(headers); i += 2 {
-		req.Header.Set(headers[i], headers[i+1])
-	}
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(r.t, err)
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	require.NoError(r.t, err)
-	return response{resp.StatusCode, resp.Header, string(data)}
+	status, header, text := harness.Fetch(r.t, method, url, body, headers...)
+	return response{status, header, text}
 }
 
 func (r *rig) rest(method, path, body string, headers ...string) response {

@@ -110,7 +110,7 @@ func TestARollingRestartFailsNoCallAndLosesNoRecord(t *testing.T) {
 	}
 	someMore := func() {
 		goal := answered.Load() + 100
-		r.until("calls are answered", func() bool { return answered.Load() > goal || t.Failed() })
+		harness.Until(r.t, "calls are answered", func() bool { return answered.Load() > goal || t.Failed() })
 	}
 	for _, replica := range []*harness.Replica{r.a, r.b} {
 		someMore()

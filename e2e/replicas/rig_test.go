@@ -13,7 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -55,13 +54,6 @@ func (r *rig) client(url, revision string) *harness.Client {
 func (r *rig) status(of *harness.Replica, key string) int {
 	reply := harness.Connect(r.t, of.URL+"/mcp", key, harness.Modern).Send(r.t.Context(), "tools/call", `{"name":"s__echo","arguments":{}}`)
 	return reply.Status
-}
-
-func (r *rig) until(what string, condition func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
-		require.False(r.t, time.Now().After(deadline), "never came true: %s", what)
-	}
 }
 
 // link is a network path to Postgres that can fail.

@@ -55,14 +55,14 @@ func TestAReplicaThatIsCutOffHonoursNoKey(t *testing.T) {
 	id, key := r.newKey()
 	require.Equal(t, http.StatusOK, r.status(r.b, key))
 	r.link.frozen.Lock()
-	r.until("keys are refused", func() bool { return r.status(r.b, key) == http.StatusServiceUnavailable })
+	harness.Until(r.t, "keys are refused", func() bool { return r.status(r.b, key) == http.StatusServiceUnavailable })
 	assert.False(t, r.b.Ready())
 	assert.Equal(t, http.StatusOK, r.status(r.a, key))
 
 	r.link.frozen.Unlock()
 	r.link.reset()
 	r.run("key revoke", id)
-	r.until("it serves again", func() bool { return r.status(r.b, r.key) == http.StatusOK })
+	harness.Until(r.t, "it serves again", func() bool { return r.status(r.b, r.key) == http.StatusOK })
 	assert.Equal(t, http.StatusUnauthorized, r.status(r.b, key))
 	assert.True(t, r.b.Ready())
 }
@@ -114,7 +114,7 @@ func TestARevocationArrivesAfterTheDatabaseHasLostItsLatestChanges(t *testing.T)
 	_, err = conn.Exec(t.Context(), `DELETE FROM changes`)
 	require.NoError(t, err)
 	r.link.reset()
-	r.until("it has gone back with the log", func() bool {
+	harness.Until(r.t, "it has gone back with the log", func() bool {
 		var back bool
 		require.NoError(t, conn.QueryRow(t.Context(), `SELECT seen = 0 FROM replicas WHERE url = $1`, r.b.URL).Scan(&back))
 		return back

@@ -46,7 +46,7 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 
 	r.crm.Release()
 	<-held
-	r.await(func() bool {
+	harness.Until(r.t, "the gateway is at rest", func() bool {
 		page := r.metrics()
 		return strings.Contains(page, "\npatchbay_calls_in_flight 0\n") && strings.Contains(page, "\npatchbay_audit_backlog_records 0\n") &&
 			strings.Contains(page, "\npatchbay_processes 1\n")

@@ -3,14 +3,11 @@ package telemetry
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/patchbay-mcp/patchbay/e2e/flows/remote"
@@ -61,20 +58,8 @@ func (r *rig) deployNode(name, settings, node, handle string) {
 }
 
 func (r *rig) get(url, token string) (status int, body string) {
-	req, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, url, nil)
-	require.NoError(r.t, err)
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := http.DefaultClient.Do(req)
-	require.NoError(r.t, err)
-	defer resp.Body.Close()
-	data, err := io.ReadAll(resp.Body)
-	assert.NoError(r.t, err)
-	return resp.StatusCode, string(data)
-}
-
-func (r *rig) await(condition func() bool) {
-	r.t.Helper()
-	require.Eventually(r.t, condition, 30*time.Second, 10*time.Millisecond)
+	status, _, body = harness.Fetch(r.t, http.MethodGet, url, "", "Authorization", "Bearer "+token)
+	return status, body
 }
 
 // hold begins a call that crm answers once it is released.
@@ -84,6 +69,6 @@ func (r *rig) hold() <-chan harness.Message {
 		defer close(answer)
 		answer <- client.Call("crm__wait", `{}`)
 	}()
-	r.await(func() bool { return len(r.crm.Got("wait")) > 0 })
+	harness.Until(r.t, "the server has the call", func() bool { return len(r.crm.Got("wait")) > 0 })
 	return answer
 }

@@ -21,7 +21,7 @@ func TestSIGTERMLetsACallFinish(t *testing.T) {
 	r := start(t)
 	held := r.hold()
 	require.NoError(t, r.gateway.Process.Signal(syscall.SIGTERM))
-	r.await(func() bool { // it takes no more
+	harness.Until(r.t, "it takes no more", func() bool {
 		resp, err := http.Get(r.gateway.URL + "/healthz")
 		return err != nil || resp.Body.Close() != nil
 	})

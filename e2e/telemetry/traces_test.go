@@ -138,7 +138,7 @@ func TestATraceContinuesThroughFlowsAndTellsNoSecrets(t *testing.T) {
 	client.Call(marker, `{}`)
 	client.Call("crm__echo", `{"text":"`+marker+`"}`)
 	client.Request("resources/read", `{"uri":"file:///`+marker+`"}`)
-	r.await(func() bool { return len(headers) == 2 })
+	harness.Until(r.t, "both requests arrive", func() bool { return len(headers) == 2 })
 	r.gateway.Stop()
 
 	assert.Equal(t, "3 > tools/call now > flow now > node it > tools/call far__echo", spans.path(<-headers))
