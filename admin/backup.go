@@ -74,10 +74,26 @@ func Restore(ctx context.Context, dir datadir.Dir, archive *backup.Archive, key 
 	})
 	if err == nil {
 		err = markDatabase(dir, location)
+		if workspace.IsPostgres(location) && archive.Summary.Files > 0 {
+			err = errors.Join(err, claimFiles(ctx, location, master, stored))
+		}
 	} else if err = errors.Join(err, undo()); keyWritten {
 		err = errors.Join(err, os.Remove(master.File))
 	}
 	return errors.Join(err, lock.Release())
+}
+
+// claimFiles names the folder that a restore filled, or a replica with an empty one would take its place.
+func claimFiles(ctx context.Context, location string, master crypto.MasterSource, stored *files.Store) error {
+	home, err := stored.Identity()
+	if home == "" || err != nil {
+		return err
+	}
+	store, err := workspace.Open(ctx, location, master)
+	if err != nil {
+		return err
+	}
+	return errors.Join(store.SaveSetting(ctx, gateway.FilesHome, home), store.Close())
 }
 
 // keyToKeep checks every master key that the installation could start with, and returns the content of a key file that it lacks.

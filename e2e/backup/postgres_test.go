@@ -36,7 +36,8 @@ func TestPostgresTakesABackupAndGivesItBack(t *testing.T) {
 	before, after := unzip(t, current.archive()), unzip(t, s.backup())
 	for name, content := range before {
 		if name != manifest && !strings.HasPrefix(name, "tables/audit") { // which may have a record of this backup
-			assert.Equal(t, slices.Sorted(strings.Lines(content)), slices.Sorted(strings.Lines(after[name])), name)
+			rows := slices.DeleteFunc(slices.Sorted(strings.Lines(after[name])), func(row string) bool { return strings.HasPrefix(row, `["files-home"`) })
+			assert.ElementsMatch(t, slices.Collect(strings.Lines(content)), rows, name)
 		}
 	}
 	other := install(t, variable)
@@ -55,8 +56,11 @@ func TestPostgresFilesFindTheirNewHome(t *testing.T) {
 	elsewhere := install(t, variable, "PATCHBAY_MASTER_KEY="+strings.TrimSpace(read(t, old.in("master.key"))))
 	assert.Contains(t, elsewhere.Fail("backup", "b.zip"), "another replica's folder")
 
-	moved := install(t, workspace.DatabaseVariable+"="+postgres.Database(t))
+	variable = workspace.DatabaseVariable + "=" + postgres.Database(t)
+	moved := install(t, variable)
 	moved.Run("restore", old.backup(), "--key-file", old.in("master.key"))
+	empty := install(t, variable, "PATCHBAY_MASTER_KEY="+strings.TrimSpace(read(t, old.in("master.key"))))
+	assert.Contains(t, empty.Fail("file", "upload", empty.write("b", "second")), "another replica's folder")
 	assert.Equal(t, "first", moved.Run("file", "download", "a", "-"))
 }
 
