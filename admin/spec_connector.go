@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/patchbay-mcp/patchbay/catalog"
 	"github.com/patchbay-mcp/patchbay/crypto"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/protocol"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -20,6 +22,8 @@ func (s *Service) changedConnector(a Actor, c workspace.Connector, spec Spec) (_
 	for _, name := range slices.Sorted(maps.Keys(spec.Settings)) {
 		if err := checkSettingName(connector, name); err != nil {
 			return nil, err
+		} else if connector.Setting(name).GetFolder() != protocol.Setting_NONE {
+			c.RealPaths = nil
 		}
 	}
 	if connector.GetOauth() == nil && spec.OAuth.given() {
@@ -77,6 +81,13 @@ func derive(connector catalog.Connector, c workspace.Connector) *workspace.Conne
 	c.Addresses = connector.Addresses(c.Settings)
 	if c.OAuth = connector.Consent(c.OAuth, c.Settings); connector.GetOauth() == nil {
 		c.OAuth = workspace.OAuth{}
+	}
+	saved := c.RealPaths
+	c.RealPaths = map[string]string{}
+	for _, path := range slices.Concat(connector.Reach(c.Settings)) {
+		if now, _ := filepath.EvalSymlinks(path); saved[path]+now != "" {
+			c.RealPaths[path] = cmp.Or(saved[path], now)
+		}
 	}
 	return &c
 }

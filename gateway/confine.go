@@ -48,11 +48,19 @@ func (s *server) reach() (read, write []string) {
 	read, write = s.connector.Reach(s.Config.Connector.Settings)
 	// What lies in a folder that the plugin writes is covered, unless the plugin has made it a link.
 	outermost := func(paths []string) []string {
-		return sandbox.Resolve(slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-			return slices.ContainsFunc(write, func(outer string) bool {
+		var saved []string
+		for _, path := range paths {
+			covered := slices.ContainsFunc(write, func(outer string) bool {
 				return filepath.Clean(path) != filepath.Clean(outer) && sandbox.Below(filepath.Clean(path), filepath.Clean(outer))
 			})
-		})...)
+			if target := s.Config.Connector.RealPaths[path]; !covered && target != "" {
+				saved = append(saved, target)
+			} else if !covered {
+				saved = append(saved, sandbox.Resolve(path)...)
+			}
+		}
+		// One that has become a link since leads somewhere else.
+		return slices.DeleteFunc(sandbox.Resolve(saved...), func(path string) bool { return !slices.Contains(saved, path) })
 	}
 	return outermost(read), outermost(write)
 }

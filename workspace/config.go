@@ -39,6 +39,8 @@ type Connector struct {
 	Addresses []string `json:"addresses,omitempty"`
 	// Trusted says that the operator gave them, so they may be private.
 	Trusted bool `json:"trusted,omitzero"`
+	// RealPaths has where each of its folders led when it was saved, so that a link put there later opens nothing.
+	RealPaths map[string]string `json:"real_paths,omitempty"`
 }
 
 // Command is a program that speaks MCP on its standard input and output.

@@ -160,6 +160,20 @@ func TestPlantedLinkLeadsNowhere(t *testing.T) {
 	r.assertAccess("p", "", filepath.Join(inner, "file"))
 }
 
+func TestAFolderThatBecomesALinkIsClosedUntilGivenAgain(t *testing.T) {
+	r := install(t)
+	elsewhere := filepath.Dir(r.write("dummy", r.Home, "private", "file"))
+	file := r.write("dummy", r.Dir, "shared", "file")
+	folder := filepath.Dir(file)
+	r.plugin(build{}, "--set", "input="+folder)
+	r.assertAccess("p", "r", file)
+	require.NoError(t, errors.Join(os.RemoveAll(folder), os.Symlink(elsewhere, folder)))
+	r.Run("server", "edit", "p", "--idle-timeout", "1m")
+	r.assertAccess("p", "", file)
+	r.Run("server", "edit", "p", "--set", "input="+folder)
+	r.assertAccess("p", "r", file)
+}
+
 func TestPluginIsOfflineUnlessItAsks(t *testing.T) {
 	r := start(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
