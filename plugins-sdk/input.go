@@ -46,19 +46,21 @@ func (i input[In]) decode(arguments []byte) (in In, err error) {
 		return in, invalid(err)
 	}
 	incomplete := dropNulls(i.schema, loose)
-	if err := resolved.Validate(loose); err != nil {
+	if !fits(i.schema, loose) {
 		if plain, changed := unquote(i.schema, arguments); changed {
 			return i.decode(plain)
+		} else if err := resolved.Validate(loose); err != nil {
+			return in, invalid(err)
 		}
-		return in, invalid(err)
 	}
-	if incomplete || bytes.Contains(arguments, []byte(".0")) {
-		arguments = complete(i.schema, arguments)
+	if !incomplete && json.Unmarshal(arguments, &in) == nil {
+		return in, nil
 	}
-	if err := json.Unmarshal(arguments, &in); err != nil {
-		return in, invalid(err)
+	var completed In
+	if err := json.Unmarshal(complete(i.schema, arguments), &completed); err != nil {
+		return completed, invalid(err)
 	}
-	return in, nil
+	return completed, nil
 }
 
 // unquote restores each object or array argument that came as a string of
