@@ -29,19 +29,24 @@ type converter struct {
 	doc    *node
 	budget int
 	within []*node
+	cut    bool // a greater depth might show more
 	err    error
 }
 
-// portable converts a schema of doc. The caller finishes it.
-func portable(doc, source *node) (*schema, error) {
-	for depth := maxDepth; ; depth-- {
+// portable converts a schema of doc. The caller finishes it. It begins with the least depth, at which a try costs least.
+func portable(doc, source *node) (fitting *schema, _ error) {
+	for depth := 1; ; depth++ {
 		c := converter{doc: doc, budget: idealCost}
 		if depth == 1 {
 			c.budget = maxCost
 		}
-		if s := c.convert(source, depth); depth == 1 || !errors.Is(c.err, errTooLarge) {
+		s := c.convert(source, depth)
+		if depth > 1 && errors.Is(c.err, errTooLarge) {
+			return fitting, nil
+		} else if c.err != nil || !c.cut || depth == maxDepth {
 			return s, c.err
 		}
+		fitting = s
 	}
 }
 
@@ -75,6 +80,7 @@ func (c *converter) convert(n *node, depth int) *schema {
 		c.members(s, n, depth-1)
 	} else {
 		s.abridged = n.get("properties") != nil
+		c.cut = c.cut || s.abridged || n.get("additionalProperties") != nil || n.get("required") != nil
 	}
 	if ref := n.text("$ref"); ref != "" && c.err == nil {
 		var target *node
@@ -140,8 +146,26 @@ func (c *converter) options(s *schema, sources []*node, depth int) (nullable boo
 	return nullable && len(options) > 0
 }
 
-// constraints reads the keywords that hold no other schema, and drops any that is malformed.
+// constraints reads a node once, however many operations refer to it.
 func (c *converter) constraints(n *node) *schema {
+	if n.plain == nil {
+		reader := converter{budget: maxCost}
+		s := reader.readConstraints(n)
+		n.plain = &costed{s, maxCost - reader.budget}
+	}
+	c.spend(n.plain.cost)
+	s := *n.plain.schema
+	s.Type, s.Enum = slices.Clip(s.Type), slices.Clone(s.Enum)
+	return &s
+}
+
+type costed struct {
+	schema *schema
+	cost   int
+}
+
+// readConstraints reads the keywords that hold no other schema, and drops any that is malformed.
+func (c *converter) readConstraints(n *node) *schema {
 	s := &schema{
 		Description: brief(n.text("description"), maxProse), title: brief(n.text("title"), maxProse),
 		fallback: brief(n.text("default"), maxProse), readOnly: n.flag("readOnly"),

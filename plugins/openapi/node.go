@@ -22,6 +22,7 @@ type node struct {
 	keys  []string
 	items []*node // an array's, or the values of keys
 	index map[string]*node
+	plain *costed // its constraints, once it has been read as a schema
 }
 
 const (
