@@ -106,9 +106,13 @@ func (s *Service) describeConnection(ctx context.Context, server workspace.Serve
 	} else if err != nil {
 		return c, err
 	}
-	status, err := s.gateway.Status(own)
+	statuses, err := s.gateway.Status(own)
+	if err != nil {
+		return c, err
+	}
+	status := statuses[0]
 	c.Status, c.Problem, c.Tools, c.ConnectedAt = statusName(status), firstLine(status.Problem.Reason), status.Tools, own.ConnectedAt
-	return c, err
+	return c, nil
 }
 
 // firstLine leaves out what a child wrote, which is for the server's owners.

@@ -107,9 +107,10 @@ func (s *Service) listServers(ctx context.Context, in *InOrg) ([]Server, error) 
 	for _, p := range placements {
 		granted[p.Server] = append(granted[p.Server], p.Workspace)
 	}
-	servers := make([]Server, len(stored))
-	for i := 0; err == nil && i < len(stored); i++ {
-		servers[i], err = s.describeServer(stored[i], granted[stored[i].Name])
+	statuses, err := s.gateway.Status(stored...)
+	servers := make([]Server, len(statuses))
+	for i, status := range statuses {
+		servers[i] = s.describeServer(stored[i], status, granted[stored[i].Name])
 	}
 	return servers, err
 }
@@ -123,11 +124,14 @@ func (s *Service) getServer(ctx context.Context, in *OfServer) (Server, error) {
 	if err != nil {
 		return Server{}, err
 	}
-	return s.describeServer(stored, kit.Each(grants, func(grant workspace.Grant) string { return grant.Workspace }))
+	statuses, err := s.gateway.Status(stored)
+	if err != nil {
+		return Server{}, err
+	}
+	return s.describeServer(stored, statuses[0], kit.Each(grants, func(grant workspace.Grant) string { return grant.Workspace })), nil
 }
 
-func (s *Service) describeServer(stored workspace.Server, workspaces []string) (Server, error) {
-	status, err := s.gateway.Status(stored)
+func (s *Service) describeServer(stored workspace.Server, status gateway.Status, workspaces []string) Server {
 	config := stored.Config
 	shown := func(d time.Duration) string {
 		if d == 0 {
@@ -155,7 +159,7 @@ func (s *Service) describeServer(stored workspace.Server, workspaces []string) (
 		server.PersonalNames = config.Personal.Names
 	}
 	s.describeConfig(&server, config)
-	return server, err
+	return server
 }
 
 func (s *Service) describeConfig(server *Server, config workspace.Config) {

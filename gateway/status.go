@@ -25,17 +25,32 @@ type Status struct {
 	Reads, Writes []string
 }
 
-// Status reports on a stored server without starting it.
-func (g *Gateway) Status(stored workspace.Server) (status Status, err error) {
+// Status reports on stored servers without starting them. It goes through the workspaces once for all.
+func (g *Gateway) Status(stored ...workspace.Server) ([]Status, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	s, err := g.loadServer(stored.Ref())
-	if err != nil {
-		return status, err
-	}
-	x := s.baseline.Load()
+	used := map[string][]*instance{} // by server id
 	for _, sp := range g.spaces {
-		if in := sp.instances[s]; in != nil && x == nil {
+		for s, in := range sp.instances {
+			used[s.ID] = append(used[s.ID], in)
+		}
+	}
+	statuses := make([]Status, len(stored))
+	for i, one := range stored {
+		s, err := g.loadServer(one.Ref())
+		if err != nil {
+			return nil, err
+		}
+		statuses[i] = s.status(used[s.ID])
+	}
+	return statuses, nil
+}
+
+// status picks its own among the instances of all who use the server.
+func (s *server) status(instances []*instance) (status Status) {
+	x := s.baseline.Load()
+	for _, in := range instances {
+		if in.server == s && x == nil {
 			x = in.index()
 		}
 	}
@@ -48,18 +63,16 @@ func (g *Gateway) Status(stored workspace.Server) (status Status, err error) {
 	if problem := s.problem.Load(); problem != nil {
 		status.Problem = *problem
 	}
-	for _, sp := range g.spaces {
-		for user, in := range sp.instances {
-			if user == s || s.Unconnected() && user.ID == s.ID {
-				in.each(func(in *instance) {
-					if in.slot.Peek() != nil {
-						status.Open++
-					}
-				})
-			}
+	for _, in := range instances {
+		if in.server == s || s.Unconnected() {
+			in.each(func(in *instance) {
+				if in.slot.Peek() != nil {
+					status.Open++
+				}
+			})
 		}
 	}
-	return status, nil
+	return status
 }
 
 // Logs returns a server's log, with the remedy after each line about a refused path.
