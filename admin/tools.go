@@ -13,10 +13,12 @@ import (
 )
 
 // caller returns the actor as a caller in a workspace, with that workspace's grants.
-func (s *Service) caller(ctx context.Context, in InWorkspace) (gateway.Caller, error) {
-	w, err := s.workspace(ctx, in)
-	if err != nil {
-		return gateway.Caller{}, err
+func (s *Service) caller(ctx context.Context, in InWorkspace) (_ gateway.Caller, err error) {
+	w, loaded := s.gateway.Loaded(in.Org, in.Workspace)
+	if !loaded {
+		if w, err = s.workspace(ctx, in); err != nil {
+			return gateway.Caller{}, err
+		}
 	}
 	client, err := s.gateway.As(ctx, w, actorOf(ctx).ID)
 	return gateway.Caller{Client: client, Via: actorOf(ctx).Via}, err

@@ -89,6 +89,7 @@ type Gateway struct {
 	mu      sync.Mutex
 	tenants map[string]*tenant
 	spaces  map[string]*space
+	named   map[[2]string]*space // by their organization's name and their own
 	servers map[string]*server
 }
 
@@ -106,7 +107,7 @@ func New(ctx context.Context, store *workspace.Store, connectors *catalog.Catalo
 		draining: make(chan struct{}),
 		store:    store, catalog: connectors, files: stored, limits: limits, dataDir: dataDir, maxCommands: commands,
 		pool:    pool.New(limits.MaxProcesses, limits.ProcessWait),
-		tenants: map[string]*tenant{}, spaces: map[string]*space{}, servers: map[string]*server{},
+		tenants: map[string]*tenant{}, spaces: map[string]*space{}, named: map[[2]string]*space{}, servers: map[string]*server{},
 	}
 	if commands < limits.MaxProcesses {
 		g.pool.Limit(&g.commands, commands, fmt.Errorf("all %d commands that the gateway may run stayed busy; try again, or raise --max-processes", commands))

@@ -105,6 +105,16 @@ func (g *Gateway) Enabled(c Caller) (bool, error) {
 	return len(mounts) > 0, err
 }
 
+// Loaded finds a workspace that is in memory by its exact name, which saves each call by name a query.
+func (g *Gateway) Loaded(org, name string) (w workspace.Workspace, found bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if sp := g.named[[2]string{org, name}]; sp != nil && sp.view.Load() != nil && g.store.CutOff() == nil {
+		return sp.Workspace, true
+	}
+	return w, false
+}
+
 // The functions below need the gateway's lock.
 
 func (g *Gateway) loadSpace(id string) (*space, error) {
@@ -122,7 +132,7 @@ func (g *Gateway) loadSpace(id string) (*space, error) {
 	sp.ctx, sp.end = context.WithCancel(g.ctx)
 	sp.operator = newClient(sp, &principal{actor: Operator})
 	sp.clients = map[string]*Client{Operator: sp.operator}
-	g.spaces[id] = sp
+	g.spaces[id], g.named[[2]string{w.Org.Name, w.Name}] = sp, sp
 	return sp, nil
 }
 
@@ -133,6 +143,7 @@ func (g *Gateway) loadView(sp *space) (*view, error) {
 	options, _, err := g.store.Options(g.ctx, sp.Workspace)
 	if errors.Is(err, workspace.ErrNotFound) {
 		delete(g.spaces, sp.ID)
+		delete(g.named, [2]string{sp.Org.Name, sp.Name})
 		sp.end()
 	} else if err != nil {
 		return nil, err
