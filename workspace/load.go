@@ -59,7 +59,7 @@ func (d *Dump) schemaOf(name string) (tableSchema, bool) {
 	return d.schema[i], true
 }
 
-// rows yields the values of each row of a table, until told false.
+// rows yields the values of each row of a table, which are the caller's to keep, until told false.
 func (d *Dump) rows(name string, yield func(values ...any) bool) error {
 	content, err := d.open(name)
 	if err != nil {
@@ -67,8 +67,8 @@ func (d *Dump) rows(name string, yield func(values ...any) bool) error {
 	}
 	defer content.Close()
 	schema, _ := d.schemaOf(name)
-	cells, _ := schema.cells(d.tables[name].Columns) // ReadDump has checked them
 	for lines := jsontext.NewDecoder(content); ; {
+		cells, _ := schema.cells(d.tables[name].Columns) // ReadDump has checked them
 		var row []jsontext.Value
 		if err := json.UnmarshalDecode(lines, &row); err == io.EOF { //nolint:errorlint // only io.EOF itself is the end
 			return nil
@@ -132,7 +132,7 @@ func (d *Dump) Load(ctx context.Context, location string, prepare func() error) 
 		err = migrateTo(ctx, goose.DialectSQLite3, s.writer, d.version)
 	}
 	if err == nil {
-		err = d.fill(ctx, s)
+		err = s.atomically(ctx, d.fill)
 	}
 	if err == nil { // closing would do so too, but keep quiet about a full disk
 		_, err = s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
@@ -162,7 +162,7 @@ func (d *Dump) loadPostgres(ctx context.Context, address string, prepare func() 
 	} else if err := migrateTo(ctx, goose.DialectPostgres, s.writer, d.version); err != nil {
 		return err
 	}
-	if err = d.fill(ctx, s); err == nil {
+	if err = s.atomically(ctx, d.fill); err == nil {
 		return nil
 	}
 	made := []string{goose.DefaultTablename}
@@ -173,14 +173,8 @@ func (d *Dump) loadPostgres(ctx context.Context, address string, prepare func() 
 	return errors.Join(err, failed)
 }
 
-// fill has a transaction of its own making, since it may take any time and can be cancelled.
-func (d *Dump) fill(ctx context.Context, s *Store) error {
-	begun, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = begun.Rollback() }()
-	t := tx{ctx, begun, !s.Shared()}
+// fill is not for transact, since it may take any time and can be cancelled.
+func (d *Dump) fill(t tx) error {
 	for _, schema := range d.schema {
 		table, dumped := d.tables[schema.name]
 		if !dumped {
@@ -207,5 +201,5 @@ func (d *Dump) fill(ctx context.Context, s *Store) error {
 			return err
 		}
 	}
-	return begun.Commit()
+	return nil
 }

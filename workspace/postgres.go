@@ -101,6 +101,30 @@ func (s *Store) advisory(ctx context.Context, kind int, name string) (unlock fun
 	return unlock, nil
 }
 
+// pipeline is each without a round trip for every row. It sends about a MiB at a time.
+func (t tx) pipeline(query string, rows func(run func(args ...any) bool)) (err error) {
+	queued, size := &pgx.Batch{}, 0
+	send := func(conn any) error {
+		defer func() { queued, size = &pgx.Batch{}, 0 }()
+		return conn.(*stdlib.Conn).Conn().SendBatch(t.ctx, queued).Close()
+	}
+	rows(func(args ...any) bool {
+		queued.Queue(query, storable(args)...)
+		for _, arg := range args {
+			data, _ := arg.([]byte)
+			size += 64 + len(data)
+		}
+		if size > 1<<20 {
+			err = t.postgres.Raw(send)
+		}
+		return err == nil
+	})
+	if size > 0 {
+		return t.postgres.Raw(send)
+	}
+	return err
+}
+
 // storable replaces what Postgres refuses in text, so that a name with it is just not found.
 func storable(args []any) []any {
 	for i, arg := range args {

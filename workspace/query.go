@@ -18,7 +18,7 @@ type tx struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 		PrepareContext(context.Context, string) (*sql.Stmt, error)
 	}
-	prepares bool // its driver does not keep statements by itself
+	postgres *sql.Conn // the connection of a transaction there
 }
 
 func (t tx) exec(query string, args ...any) error {
@@ -38,22 +38,18 @@ func (t tx) must(otherwise error, query string, args ...any) error {
 	return otherwise
 }
 
-// each runs one statement for each row that rows yields, which stops when told false.
-func (t tx) each(query string, rows func(run func(args ...any) bool)) (err error) {
-	run := func(args ...any) error { return t.exec(query, args...) }
-	if t.prepares {
-		statement, err := t.db.PrepareContext(t.ctx, query)
-		if err != nil {
-			return err
-		}
-		defer statement.Close()
-		run = func(args ...any) error {
-			_, err := statement.ExecContext(t.ctx, args...)
-			return err
-		}
+// each runs one statement for each row that rows yields, which stops when told false. A row's values must not change afterwards.
+func (t tx) each(query string, rows func(run func(args ...any) bool)) error {
+	if t.postgres != nil {
+		return t.pipeline(query, rows)
 	}
+	statement, err := t.db.PrepareContext(t.ctx, query)
+	if err != nil {
+		return err
+	}
+	defer statement.Close()
 	rows(func(args ...any) bool {
-		err = run(args...)
+		_, err = statement.ExecContext(t.ctx, args...)
 		return err == nil
 	})
 	return err

@@ -210,19 +210,33 @@ func (s *Store) transact(ctx context.Context, lock string, fn func(tx) error) er
 		ctx, cancel = context.WithTimeout(ctx, transactionTimeout)
 		defer cancel()
 	}
-	begun, err := s.writer.BeginTx(ctx, nil)
+	return s.atomically(ctx, func(t tx) error {
+		if s.cluster != nil && lock != freely {
+			if err := t.exec(lock, changeLock); err != nil {
+				return err
+			}
+		}
+		return fn(t)
+	})
+}
+
+// atomically is the bare transaction: it takes no lock, and ends if ctx does.
+func (s *Store) atomically(ctx context.Context, fn func(tx) error) error {
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	begun, err := conn.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = begun.Rollback() }()
-	t := tx{ctx, begun, s.cluster == nil}
-	if s.cluster != nil && lock != freely {
-		err = t.exec(lock, changeLock)
+	t := tx{ctx: ctx, db: begun}
+	if s.cluster != nil {
+		t.postgres = conn
 	}
-	if err == nil {
-		err = fn(t)
-	}
-	if err != nil {
+	if err := fn(t); err != nil {
 		return err
 	}
 	return begun.Commit()
