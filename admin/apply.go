@@ -184,16 +184,17 @@ func (a *applier) verdict() error {
 
 // finish audits each change under its own server and workspace, clears up after removed workspaces and lets new people in.
 func (a *applier) finish(ctx context.Context) (err error) {
-	for _, c := range a.result.Changes {
-		record, where := workspace.AuditRecord{AuditSubject: workspace.AuditSubject{Outcome: workspace.OK}}, InWorkspace{a.in.InOrg, c.Workspace}
-		switch record.Name = workspace.Tame("by a file: " + c.String()); c.Kind {
+	made := a.attribute(ctx, a.actor, InWorkspace{InOrg: a.in.InOrg}, workspace.AuditRecord{AuditSubject: workspace.AuditSubject{Outcome: workspace.OK}})
+	err = a.gateway.Note(kit.Each(a.result.Changes, func(c ConfigChange) workspace.AuditRecord {
+		record := made
+		switch record.Name, record.Workspace = workspace.Tame("by a file: "+c.String()), workspace.Tame(c.Workspace); c.Kind {
 		case "server", "grant":
 			record.Server = c.Name
 		case "workspace":
-			where.Workspace = c.Name
+			record.Workspace = workspace.Tame(c.Name)
 		}
-		err = cmp.Or(err, a.record(ctx, a.actor, where, record))
-	}
+		return record
+	})...)
 	for _, w := range a.pruned {
 		err = cmp.Or(err, a.gateway.Forget(ctx, w))
 	}

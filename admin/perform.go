@@ -74,13 +74,18 @@ func describeChange[In, Out any](summary string, in *In, out Out) (name, server 
 
 // record audits a change. One outside any organization, or tried by a stranger, goes in the installation's own log.
 func (s *Service) record(ctx context.Context, a Actor, where InWorkspace, r workspace.AuditRecord) error {
+	return s.gateway.Note(s.attribute(ctx, a, where, r))
+}
+
+// attribute says in the record of a change who made it, and where.
+func (s *Service) attribute(ctx context.Context, a Actor, where InWorkspace, r workspace.AuditRecord) workspace.AuditRecord {
 	r.Actor, r.Person, r.Via, r.Method = a.ID, a.Email, a.Via, workspace.ChangeMethod
 	if org, err := s.org(context.WithoutCancel(ctx), where.InOrg); err == nil && a.Role(org.Name, "") != workspace.NoRole {
 		r.Org, r.Workspace = org.Name, workspace.Tame(where.Workspace)
 	} else if where.Org != "" {
 		r.Name = workspace.Tame(r.Name + " (org " + where.Org + ")")
 	}
-	return s.gateway.Note(r)
+	return r
 }
 
 func (in CreateOrgInput) target() string       { return in.Body.Name }

@@ -150,8 +150,8 @@ func (g *Gateway) Close() error {
 // Ready fails while the gateway refuses all calls.
 func (g *Gateway) Ready() error { return cmp.Or(g.store.CutOff(), g.audit.Ready()) }
 
-// Note adds a record to the audit log.
-func (g *Gateway) Note(record workspace.AuditRecord) error { return g.audit.Append(record) }
+// Note adds records to the audit log.
+func (g *Gateway) Note(records ...workspace.AuditRecord) error { return g.audit.AppendAll(records) }
 
 // Audit returns the matching records, newest first.
 func (g *Gateway) Audit(ctx context.Context, q workspace.AuditQuery) ([]workspace.AuditRecord, error) {
@@ -202,13 +202,15 @@ func (g *Gateway) apply(change workspace.Change) {
 			}
 		}
 	}
+	changed := slices.Sorted(slices.Values(change.Workspaces)) // a file can change thousands
 	for id, sp := range g.spaces {
-		if slices.Contains(change.Workspaces, id) {
+		_, touched := slices.BinarySearch(changed, id)
+		if touched {
 			// Without a view, callers load it themselves and are told what fails.
 			sp.view.Store(nil)
 			_, _ = g.loadView(sp)
 		}
-		if change.Network || slices.Contains(change.Workspaces, id) {
+		if change.Network || touched {
 			for _, in := range sp.instances {
 				if change.Network || slices.Contains(change.Servers, in.server.Ref()) {
 					in.each((*instance).forgive)

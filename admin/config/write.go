@@ -28,6 +28,9 @@ func Diff[Part any](before, after *Part) string {
 	for path, v := range Values("", before) {
 		w.earlier[path] = v.Text
 	}
+	if before != nil && after != nil && reflect.DeepEqual(w.node("", reflect.ValueOf(before)), w.node("", reflect.ValueOf(after))) {
+		return "" // as for most parts, and writing YAML is slow
+	}
 	var texts [2]string
 	for i, part := range []*Part{before, after} {
 		if part != nil {

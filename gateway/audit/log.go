@@ -5,6 +5,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,6 +123,18 @@ func (l *Log) Append(record workspace.AuditRecord) error {
 	case <-patience.C:
 		return l.fail(errors.New("the database is not taking records"))
 	}
+}
+
+// AppendAll waits only for the last, since journals reach the store in order.
+func (l *Log) AppendAll(records []workspace.AuditRecord) (err error) {
+	for i, record := range records {
+		if i == len(records)-1 {
+			return cmp.Or(l.Append(record), err)
+		}
+		_, failed := l.journal(record)
+		err = cmp.Or(err, failed)
+	}
+	return nil
 }
 
 // turnedAway reports whether a call failed before it had a server, as all do while the
