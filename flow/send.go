@@ -80,8 +80,8 @@ func (s *step) send(ctx context.Context, way route, r outgoing) (got received, e
 		if own, err := s.service.gateway.IsAt(caller, req.URL); err != nil {
 			return got, err
 		} else if own {
-			got, err = got.read(ctx, s.enter(caller, req))   //nolint:bodyclose // read closes it
-			return got, cmp.Or(context.Cause(ctx), err) // a call that is cut off leaves an empty reply
+			got, err = got.read(ctx, s.enter(caller, req)) //nolint:bodyclose // read closes it
+			return got, cmp.Or(context.Cause(ctx), err)    // a call that is cut off leaves an empty reply
 		}
 	}
 	client := &http.Client{Transport: s.transport(s.Trusted, way.origins...), CheckRedirect: egress.CheckRedirect}
