@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/patchbay-mcp/patchbay/e2e/harness"
 	"github.com/patchbay-mcp/patchbay/flow/model/modeltest"
 	"github.com/patchbay-mcp/patchbay/plugins/jira/jiratest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
