@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/patchbay-mcp/patchbay/admin"
+	"github.com/patchbay-mcp/patchbay/crypto"
+)
+
+func (a *app) secrets() *cobra.Command {
+	var (
+		in      admin.RotateInput
+		keyFile = secret{name: "new-key-file"}
+	)
+	rotate := a.command("rotate", "Seal everything again under new keys", func(ctx context.Context, c *admin.Client, _ []string) (err error) {
+		if in.Body.NewMasterKey, err = keyFile.read(); err != nil {
+			return err
+		}
+		rotation, err := admin.RotateSecrets.Run(ctx, c, in)
+		return show(a, rotation, err, func(r admin.Rotation) {
+			say("Sealed %s under new data keys.", count(r.Resealed, "value"))
+			if r.Master {
+				say("The master key is new too: back it up, and update %s wherever that is set.", crypto.MasterVariable)
+				say("Earlier backups need the old key. If that was master.key, it is now beside it as master.key.until-TIME.")
+			}
+		})
+	})
+	rotate.Flags().BoolVar(&in.Body.Master, "master", false, "replace the master key too")
+	rotate.Flags().StringVar(&keyFile.file, "new-key-file", "", "take the new master key from a `FILE` instead of generating it")
+	return group("secrets", "Rotate the keys that seal stored settings", rotate)
+}
