@@ -57,7 +57,8 @@ func (s *server) status(instances []*instance) (status Status) {
 	if x != nil {
 		info, _ := wire.ParseObject(x.listing.Info)
 		status = Status{Listing: x.listing, Tools: len(x.all.items[Tools]), SetAside: x.setAside}
-		status.Reports = s.scrub(strings.TrimSpace(info.Text("name") + " " + info.Text("version")))
+		// A plugin with no version says 0, since MCP requires one.
+		status.Reports = s.scrub(strings.TrimSuffix(strings.TrimSpace(info.Text("name")+" "+info.Text("version")), " 0"))
 	}
 	status.Reads, status.Writes = s.reach()
 	if problem := s.problem.Load(); problem != nil {

@@ -44,7 +44,7 @@ type account struct {
 type MemoryError struct{ Limit int }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("large messages that are still in use fill the limit of %d MiB, or half that for one server or workspace (--message-memory)", e.Limit>>20)
+	return fmt.Sprintf("large messages that are still in use fill the limit of %d MiB, or their sender's share of it (--message-memory)", e.Limit>>20)
 }
 
 // claim asks for a buffer in place of a smaller one.
@@ -146,10 +146,14 @@ func (l *ledger) take(ctx context.Context, c claim) error {
 // may overdraw by twice what it holds, so the longest can always grow: many
 // that are half read never wait for each other.
 func (l *ledger) blocker(c *claim) *account {
+	whole := l.limit
+	if c.budget != nil && c.budget.used > l.limit/16 { // the last quarter is for senders that hold little
+		whole -= l.limit / 4
+	}
 	switch {
 	case c.budget != nil && c.budget.used > l.limit/2+2*c.held:
 		return &c.budget.account
-	case l.used > l.limit+2*c.held:
+	case l.used > whole+2*c.held:
 		return &l.account
 	}
 	return nil

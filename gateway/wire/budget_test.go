@@ -75,3 +75,20 @@ func TestGarbageThatIsSlowToBeCollectedRefusesNobody(t *testing.T) {
 	require.True(t, l.answer(c))
 	assert.NoError(t, <-c.outcome)
 }
+
+func TestAFewSendersCannotTakeItAll(t *testing.T) {
+	limitMemory(t, 64<<20)
+	var held [][]byte
+	for _, greedy := range []*Budget{NewBudget(), NewBudget(), NewBudget()} {
+		for err := error(nil); err == nil; {
+			brief, cancel := context.WithTimeout(t.Context(), 5*collectEvery)
+			var buf []byte
+			buf, err = greedy.Grow(brief, nil, 1<<20)
+			held = append(held, buf)
+			cancel()
+		}
+	}
+	_, err := NewBudget().Grow(t.Context(), nil, 4<<20)
+	require.NoError(t, err)
+	runtime.KeepAlive(held)
+}
