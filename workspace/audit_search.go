@@ -1,7 +1,10 @@
 package workspace
 
 import (
+	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -60,8 +63,11 @@ func addTerms(t tx, batch *AuditBatch) error {
 	}
 	return t.each(`INSERT INTO audit_terms (org, field, term, folded, last_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (org, field, term) DO UPDATE SET last_at = excluded.last_at WHERE excluded.last_at > audit_terms.last_at`, func(insert func(...any) bool) {
-		for term, last := range latest {
-			if !insert(term.org, term.field, term.text, strings.ToLower(term.text), last) {
+		// In one order, as for activity.
+		for _, term := range slices.SortedFunc(maps.Keys(latest), func(a, b auditTerm) int {
+			return cmp.Or(cmp.Compare(a.org, b.org), a.field-b.field, cmp.Compare(a.text, b.text))
+		}) {
+			if !insert(term.org, term.field, term.text, strings.ToLower(term.text), latest[term]) {
 				return
 			}
 		}
