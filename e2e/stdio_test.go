@@ -171,3 +171,15 @@ func TestHTTPConfigurationNeverNamesABackgroundGateway(t *testing.T) {
 	r.report(r.relay(harness.Modern), "fake")
 	assert.Equal(t, "http://127.0.0.1:7420/mcp", r.config("cursor", "--http").URL)
 }
+
+func TestANameLeadsToTheWorkspaceThatHasItNow(t *testing.T) {
+	r := serve(t)
+	r.add("fake")
+	r.run("call -w team fake__echo")
+	r.run("workspace remove team")
+	assert.Contains(t, r.fail("call -w team fake__echo"), `no workspace "team"`)
+	r.run("workspace create team")
+	assert.NotContains(t, r.run("tools -w team"), "fake__echo")
+	r.run("workspace enable team fake")
+	r.run("call -w team fake__echo")
+}

@@ -62,7 +62,7 @@ func (s *site) openAPI(described string) tools {
 	return s.add("openapi", settings{"base_url": service.URL, "spec_file": s.file("specs/shop", described)})
 }
 
-// cold has a server start anew, in a workspace that has not used it, before each call.
+// cold has the server start anew for each call.
 func (s *site) cold(call func()) func() {
 	disable, enable := s.rest("DELETE", inWorkspace+"/grants/it", "", "true"), s.rest("PUT", inWorkspace+"/grants/it", "{}", "it")
 	return func() { disable(); enable(); call() }

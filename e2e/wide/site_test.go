@@ -99,7 +99,7 @@ func (s *site) expect(want string, send func() []byte) func() {
 	wanted := []byte(want)
 	return func() {
 		reply := send()
-		if !bytes.Contains(reply, wanted) || bytes.Contains(reply[max(0, len(reply)-200):], []byte(`"isError":true`)) {
+		if !bytes.Contains(reply, wanted) || bytes.Contains(reply[:min(len(reply), 4096)], []byte(`"isError":true`)) {
 			s.b.Fatalf("want %.200s\ngot  %.600s", want, reply)
 		}
 	}

@@ -131,6 +131,6 @@ var storeRows = []row{
 // postgresRows leaves out the rows in which the store has little part.
 func postgresRows() []row {
 	return slices.DeleteFunc(slices.Clone(storeRows), func(r row) bool {
-		return slices.ContainsFunc([]string{"status", "catalog", "list`", "tools"}, func(part string) bool { return strings.Contains(r.name, part) })
+		return slices.ContainsFunc([]string{"status", "catalog", "list`", "tools", "doctor"}, func(part string) bool { return strings.Contains(r.name, part) })
 	})
 }
