@@ -46,10 +46,16 @@ func (s *Store) servers(t tx, where string, args ...any) ([]Server, error) {
 		coalesce((SELECT w.name || '/' || f.name FROM flows f JOIN workspaces w ON w.id = f.workspace_id WHERE f.id = s.flow_id), ''),
 		s.revision, s.created_at, s.updated_at, v.sealed
 		FROM servers s JOIN server_values v ON v.server_id = s.id AND v.name = '`+configValue+`' WHERE `+where+` ORDER BY s.name`, args...)
-	servers := make([]Server, len(rows))
+	servers, rings := make([]Server, len(rows)), map[string]*crypto.Keyring{} // on Postgres each takes a query
 	for i := 0; err == nil && i < len(rows); i++ {
-		servers[i] = rows[i].Server
-		err = s.decode(t, servers[i], serverValue{servers[i].ID, configValue, rows[i].sealed}, &servers[i].Config)
+		r := rows[i]
+		if rings[r.OrgID] == nil {
+			if rings[r.OrgID], err = s.keyring(t, r.OrgID); err != nil {
+				return nil, err
+			}
+		}
+		servers[i] = r.Server
+		err = serverValue{r.ID, configValue, r.sealed}.decode(rings[r.OrgID], r.Server, &servers[i].Config)
 	}
 	return servers, err
 }

@@ -115,7 +115,11 @@ func (s *Store) readValue(t tx, server Server, name string, into any) error {
 	if err != nil || len(found) == 0 {
 		return err
 	}
-	return s.decode(t, server, found[0], into)
+	ring, err := s.keyring(t, server.OrgID)
+	if err != nil {
+		return err
+	}
+	return found[0].decode(ring, server, into)
 }
 
 func (s *Store) saveValue(ctx context.Context, server Server, name string, value any) error {
@@ -139,11 +143,7 @@ func (s *Store) encode(t tx, server Server, name string, value any) error {
 	return serverValue{server: server.ID, name: server.valueName(name)}.put(t, ring, plain)
 }
 
-func (s *Store) decode(t tx, server Server, v serverValue, into any) error {
-	ring, err := s.keyring(t, server.OrgID)
-	if err != nil {
-		return err
-	}
+func (v serverValue) decode(ring *crypto.Keyring, server Server, into any) error {
 	plain, err := ring.Open(v.record(), v.sealed)
 	if err != nil {
 		return fmt.Errorf("read the %s of server %q: %w", v.name, server.Name, err)
