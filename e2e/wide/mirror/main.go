@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -35,6 +36,8 @@ func main() {
 	tools := flag.Int("tools", 0, "how many tools to list besides echo")
 	photo := flag.Int("photo", 0, "the resource's size in KiB")
 	flag.Parse()
+	debug.SetGCPercent(-1) // with so small a heap it would collect for each large message
+	debug.SetMemoryLimit(64 << 20)
 	var list strings.Builder
 	for i := range *tools {
 		fmt.Fprintf(&list, filler, i+1)
@@ -63,6 +66,7 @@ func main() {
 
 func serve(w http.ResponseWriter, r *http.Request) {
 	var body strings.Builder
+	body.Grow(int(max(r.ContentLength, 0)))
 	_, err := io.Copy(&body, r.Body)
 	switch {
 	case err != nil || r.Method != http.MethodPost:
@@ -95,7 +99,7 @@ func answer(w io.Writer, frame, request string) {
 		result = `{"messages":[{"role":"user","content":{"type":"text","text":` + gjson.Get(request, "params.arguments.text").Raw + `}}]}`
 	}
 	if result != "" {
-		fmt.Fprintf(w, frame, `{"jsonrpc":"2.0","id":`+id+`,"result":`+result+`}`)
+		fmt.Fprintf(w, fmt.Sprintf(frame, `{"jsonrpc":"2.0","id":%s,"result":%s}`), id, result)
 	} else if id != "" {
 		fmt.Fprintf(w, frame, `{"jsonrpc":"2.0","id":`+id+`,"error":{"code":-32601,"message":"no such method"}}`)
 	}
