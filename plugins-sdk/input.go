@@ -46,12 +46,11 @@ func (i input[In]) decode(arguments []byte) (in In, err error) {
 		return in, invalid(err)
 	}
 	incomplete := dropNulls(i.schema, loose)
-	if !fits(i.schema, loose) {
+	if err := resolved.Validate(loose); err != nil {
 		if plain, changed := unquote(i.schema, arguments); changed {
 			return i.decode(plain)
-		} else if err := resolved.Validate(loose); err != nil {
-			return in, invalid(err)
 		}
+		return in, invalid(err)
 	}
 	if !incomplete && json.Unmarshal(arguments, &in) == nil {
 		return in, nil
