@@ -74,7 +74,7 @@ func (s *server) policy(home string) *sandbox.Policy {
 func (s *server) commandSpec(home string) child.Spec {
 	c := s.Config.Command
 	spec := child.Spec{Program: c.Program, Dir: c.Dir, Env: map[string]string{}, Log: s.log, Sandbox: s.policy(home)}
-	spec.Sandbox.ExactTimers = true
+	spec.Sandbox.FineTimers = true
 	spec.Sandbox.Read, spec.Sandbox.List = slices.Concat(spec.Sandbox.Read, c.Code), c.Listed
 	if c.SearchPath != "" {
 		spec.Env["PATH"] = c.SearchPath

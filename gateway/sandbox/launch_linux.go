@@ -56,8 +56,8 @@ func Launch(args []string) error {
 			return fmt.Errorf("enter the sandbox: %w", err)
 		}
 	}
-	if p.ExactTimers {
-		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 1000, 0, 0, 0) // nanoseconds; without it the child is only slower
+	if p.FineTimers {
+		_ = unix.Prctl(unix.PR_SET_TIMERSLACK, 12_000, 0, 0, 0) // nanoseconds; without it the child is only slower
 	}
 	env := os.Environ()
 	// Not RLIMIT_AS: Go and Node reserve far more addresses than they use.

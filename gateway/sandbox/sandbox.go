@@ -34,9 +34,9 @@ type Policy struct {
 	Offline bool `json:"offline,omitzero"`
 	// Memory is the most that each process may allocate, in bytes.
 	Memory uint64 `json:"memory,omitzero"`
-	// ExactTimers keeps the kernel from stretching the child's short sleeps by 50 µs. A Go
+	// FineTimers keeps the kernel from stretching the child's short sleeps by 50 µs. A Go
 	// program that blocks on its input takes one before each request gets a thread.
-	ExactTimers bool `json:"exact_timers,omitzero"`
+	FineTimers bool `json:"fine_timers,omitzero"`
 	// Open leaves everything but Memory unenforced.
 	Open bool `json:"open,omitzero"`
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"sync/atomic"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay/gateway/child"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
@@ -16,8 +19,9 @@ type pipe struct {
 	in     io.Reader
 	out    *lines.Writer
 	stop   func() *child.ExitError
-	stdout io.Closer
+	stdout *os.File
 	client *Client
+	misses atomic.Uint32 // lone calls in a row that were not answered while lingering
 }
 
 // Pipe talks to a child, reading its output from in. Closing it calls stop.
@@ -53,12 +57,15 @@ func (p *pipe) start(c *Client) {
 }
 
 func (p *pipe) send(ctx context.Context, m *wire.Message, origin *call) error {
-	send := p.out.Send
-	if origin != nil && origin.alone {
+	send, alone := p.out.Send, origin != nil && origin.alone
+	if alone {
 		send = p.out.SendAlone
 	}
 	err := send(ctx, m.Frame()...)
 	switch {
+	case err == nil && alone:
+		p.linger(origin)
+		return nil
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
@@ -67,6 +74,21 @@ func (p *pipe) send(ctx context.Context, m *wire.Message, origin *call) error {
 	exit := p.stop()
 	p.client.retire(exit)
 	return &NotRunError{Cause: exit, Reconnect: true}
+}
+
+// linger stays awake for a moment for the answer, because waking an idle processor takes longer
+// than a quick server does. For a server that is not quick, it tries only now and then.
+func (p *pipe) linger(origin *call) {
+	const moment, patience, retryEvery = 100 * time.Microsecond, 4, 64
+	if n := p.misses.Add(1); n > patience && n%retryEvery != 0 {
+		return
+	}
+	for began := time.Now(); time.Since(began) < moment; {
+		if child.HasOutput(p.stdout) || origin.isSettled() {
+			p.misses.Store(0)
+			return
+		}
+	}
 }
 
 func (p *pipe) close() {
