@@ -185,6 +185,9 @@ func (f *frame) execute(ctx context.Context, n *node, input output) (out output,
 	if err = s.begin(); err == nil {
 		out, err = n.run(s)
 	}
+	if f.caller.Context().Err() != nil { // a step's call can hear of it before the run does
+		f.cancel(errCallerEnded)
+	}
 	if err == nil && len(out.value.JSON()) > wire.MaxSize {
 		err = expr.ErrTooLarge
 	}

@@ -42,6 +42,7 @@ func (e *timeoutError) Error() string {
 type run struct {
 	*deployed
 	caller gateway.Caller
+	cancel context.CancelCauseFunc
 	// watch, if set, hears of each step as it begins and ends.
 	watch func(workspace.Step)
 	// stream, if set, takes the answer's text as an agent writes it.
@@ -81,6 +82,7 @@ func (r *run) perform(ctx context.Context, input output) (reply, error) {
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	r.cancel = cancel
 	defer time.AfterFunc(limit, func() { cancel(&timeoutError{limit}) }).Stop()
 	defer context.AfterFunc(r.caller.Context(), func() { cancel(errCallerEnded) })()
 
