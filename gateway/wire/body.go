@@ -11,12 +11,13 @@ import (
 // ErrTooLarge means that a message passed MaxSize.
 var ErrTooLarge = fmt.Errorf("the message is over the limit of %d MiB", MaxSize>>20)
 
-// ReadAll reads an HTTP body of at most MaxSize. declared is its Content-Length or -1.
+// ReadAll reads an HTTP body of at most MaxSize. declared is its Content-Length
+// or -1, and reserves only so much memory before the bytes come.
 func ReadAll(ctx context.Context, budget *Budget, body io.Reader, declared int64) (data []byte, err error) {
 	if declared > MaxSize {
 		return nil, ErrTooLarge
 	}
-	if declared >= 0 {
+	if declared >= 0 && declared <= 1<<20 {
 		if data, err = budget.Grow(ctx, nil, int(declared)); err == nil {
 			data = data[:declared]
 			_, err = io.ReadFull(body, data)
