@@ -185,9 +185,7 @@ func (f *frame) execute(ctx context.Context, n *node, input output) (out output,
 	if err = s.begin(); err == nil {
 		out, err = n.run(s)
 	}
-	if f.caller.Context().Err() != nil { // a step's call can hear of it before the run does
-		f.cancel(errCallerEnded)
-	}
+	f.heed() // a step's call can learn of a revocation before the run does
 	if err == nil && len(out.value.JSON()) > wire.MaxSize {
 		err = expr.ErrTooLarge
 	}

@@ -42,7 +42,8 @@ func (e *timeoutError) Error() string {
 type run struct {
 	*deployed
 	caller gateway.Caller
-	cancel context.CancelCauseFunc
+	// heed ends the run if its caller has ended.
+	heed func()
 	// watch, if set, hears of each step as it begins and ends.
 	watch func(workspace.Step)
 	// stream, if set, takes the answer's text as an agent writes it.
@@ -82,9 +83,13 @@ func (r *run) perform(ctx context.Context, input output) (reply, error) {
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r.cancel = cancel
 	defer time.AfterFunc(limit, func() { cancel(&timeoutError{limit}) }).Stop()
-	defer context.AfterFunc(r.caller.Context(), func() { cancel(errCallerEnded) })()
+	r.heed = func() {
+		if r.caller.Context().Err() != nil {
+			cancel(errCallerEnded)
+		}
+	}
+	defer context.AfterFunc(r.caller.Context(), r.heed)()
 
 	r.began, r.stored.State, r.stored.Work = time.Now(), workspace.RunRunning, nil
 	ctx, observed := telemetry.BeginRun(ctx, &r.stored.Run)
