@@ -137,10 +137,13 @@ func (r *run) finish(ctx context.Context, err error) error {
 
 // finished lists the steps that may have had an effect, for a caller who thinks of trying again.
 func (r *run) finished() string {
+	acts := map[string]bool{} // by type
+	for _, n := range r.nodes {
+		acts[n.kind.name] = n.kind.acts
+	}
 	var names []string
 	for _, s := range r.steps {
-		acts := len(s.Calls) > 0 || slices.ContainsFunc(r.nodes, func(n *node) bool { return n.kind.acts && n.kind.name == s.Type })
-		if acts && s.State == workspace.RunSucceeded {
+		if (acts[s.Type] || len(s.Calls) > 0) && s.State == workspace.RunSucceeded {
 			names = append(names, s.Node)
 			continue
 		}
