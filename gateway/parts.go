@@ -92,7 +92,12 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 	meter := plans.NewMeter(store, orgs, log, c.Files)
 
 	approvals := policy.NewApprovals(store, c.Limits.ApprovalWait)
-	checks := policy.New(store.Counts, meter, approvals, c.PublicURL)
+	checks := policy.New(policy.Parts{
+		Store:     store,
+		Meter:     meter,
+		Approvals: approvals,
+		PublicURL: c.PublicURL,
+	})
 
 	location := storage.NewLocation(running, store, c.Files)
 	workspaceFiles := storage.NewFiles(c.Files, location, store.Cluster, checks, log, meter)

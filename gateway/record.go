@@ -17,7 +17,18 @@ import (
 // auditRecord describes a finished call for the audit log. Reasons are the
 // gateway's own words: a server's could quote the arguments.
 func auditRecord(ctx context.Context, c *call, began time.Time, result wire.Object, err error) workspace.AuditRecord {
-	r := workspace.AuditRecord{AuditSubject: c.AuditSubject(c.Method, auditName(c)), Micros: time.Since(began).Microseconds(), BytesIn: len(c.Params.Get("arguments"))}
+	r := recordOfOutcome(ctx, c, began, result, err)
+	for _, note := range c.Notes {
+		if r.Reason != "" {
+			r.Reason += "; "
+		}
+		r.Reason += note
+	}
+	return r
+}
+
+func recordOfOutcome(ctx context.Context, c *call, began time.Time, result wire.Object, err error) workspace.AuditRecord {
+	r := workspace.AuditRecord{AuditSubject: c.AuditSubject(c.Method, auditName(c)), Micros: time.Since(began).Microseconds(), BytesIn: len(c.WrittenArguments())}
 	if c.Target.Mount != nil {
 		r.Server = c.Target.Mount.Server().Name
 	}

@@ -69,7 +69,7 @@ func (s *sender) forward(ctx context.Context, c *call, input wire.Object) (wire.
 			caller.AppsHost = false // The calls that a flow or a model's code makes are no page's.
 			caller.Tracker = nil    // A flow tracks its own calls.
 			caller.Held = nil       // A flow cannot be repeated from where it was held, so its calls wait.
-			return run(ctx, caller, c.Request)
+			return run(ctx, caller, c.AdmittedRequest())
 		}
 		result, err := s.exchange(ctx, c, lease, input)
 		unsent, _ := errors.AsType[*upstream.NotRunError](err)
@@ -145,8 +145,8 @@ func ownParams(c *call) wire.Object {
 		return c.Params.Only("argument", "context").With("ref", ref.JSON())
 	}
 	params := append(make(wire.Object, 0, 2), name)
-	if c.Params.Has("arguments") {
-		params = append(params, wire.Member{Name: "arguments", Value: c.Params.Get("arguments")})
+	if admitted := c.AdmittedRequest().Params; admitted.Has("arguments") {
+		params = append(params, wire.Member{Name: "arguments", Value: admitted.Get("arguments")})
 	}
 	return params
 }

@@ -68,8 +68,7 @@ func (g *Gateway) Why(ctx context.Context, caller Caller, name string, arguments
 // verdict judges a call whose target has been looked up. err is what that returned.
 func (g *Gateway) verdict(ctx context.Context, c *call, err error) (Verdict, error) {
 	var v Verdict
-	m := c.Target.Mount
-	if m != nil {
+	if m := c.Target.Mount; m != nil {
 		v.Server = m.Server().Name
 	}
 	if isUnsent(err) {
@@ -85,7 +84,17 @@ func (g *Gateway) verdict(ctx context.Context, c *call, err error) (Verdict, err
 		return whyMissing(c.Caller, c.name)
 	}
 
-	err = g.policy.Admit(ctx, &c.Call)
+	v, err = g.dryRun(ctx, c, v)
+	if v.Outcome == Allowed || v.Outcome == NeedsApproval {
+		v.Reason = strings.Join(slices.Concat([]string{v.Reason}, c.Notes, g.policy.Forecast(&c.Call)), "; ")
+	}
+	return v, err
+}
+
+// dryRun completes the verdict on a call of something that exists.
+func (g *Gateway) dryRun(ctx context.Context, c *call, v Verdict) (Verdict, error) {
+	m := c.Target.Mount
+	err := g.policy.Admit(ctx, &c.Call)
 	if errors.Is(err, policy.ErrNotGranted) {
 		return v.with(Denied, c.Target.Denial+", so it is neither listed nor callable"), nil
 	}

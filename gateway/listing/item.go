@@ -27,6 +27,8 @@ type Item struct {
 	ReadOnly bool
 	// Idempotent says that a second call with the same arguments changes nothing more.
 	Idempotent bool
+	// BringsOutside says that a tool's results can hold what strangers wrote, and Acts that it changes or sends out something.
+	BringsOutside, Acts bool
 	// TaskOnly says that its server runs the tool only as a task.
 	TaskOnly bool
 	Headers  []mcp.ParamHeaderBinding
@@ -84,6 +86,7 @@ func newItem(server string, kind Kind, raw jsontext.Value) (it *Item, err error)
 func (it *Item) readTool() error {
 	it.ReadOnly = it.Fields.Object("annotations").True("readOnlyHint")
 	it.Idempotent = it.Fields.Object("annotations").True("idempotentHint")
+	it.readLabels()
 	it.readApp()
 	it.TaskOnly = it.Fields.Object("execution").Text("taskSupport") == "required"
 	input := it.Fields.Object("inputSchema")

@@ -113,8 +113,8 @@ func underRule(c *Call, r *rules.Rule) func(workspace.StoredApproval) bool {
 // showableArguments returns the arguments that approvers would see, or why the call cannot be put to them.
 func showableArguments(c *Call) (jsontext.Value, error) {
 	arguments := jsontext.Value("{}")
-	if c.Params.Has("arguments") {
-		arguments = c.Params.Get("arguments")
+	if c.hasArguments() {
+		arguments = c.Arguments()
 	}
 	if top, err := wire.ParseObject(arguments); err != nil || len(arguments) > maxHeld || !arguments.IsValid() || top.Unambiguous() != nil {
 		return nil, &Refusal{Denied, "it needs approval, and its arguments are over 1 MiB or repeat a key", "its arguments cannot be shown for approval"}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -56,7 +57,11 @@ type Call struct {
 	Awaited []workspace.StoredApproval
 	// WouldWait has, after a dry run, each rule that would hold the call.
 	WouldWait []Wait
+	// Notes say what the controls found or changed, for the audit record and for `why`. They never quote a value.
+	Notes []string
 
+	// changedArguments are sent in place of the caller's, unless they are nil.
+	changedArguments jsontext.Value
 	// holding has the rules that hold the call for approval.
 	holding []*rules.Rule
 	// patience starts to run when the call first waits for an approval.
@@ -65,8 +70,36 @@ type Call struct {
 	rateCounted, planCounted bool
 }
 
-// Arguments returns the call's arguments as the caller wrote them.
-func (c *Call) Arguments() jsontext.Value { return c.Params.Get("arguments") }
+// WrittenArguments returns the call's arguments as the caller wrote them.
+func (c *Call) WrittenArguments() jsontext.Value { return c.Params.Get("arguments") }
+
+// Arguments returns the call's arguments with the changes that the checks have made so far. Once it is admitted, these are sent.
+func (c *Call) Arguments() jsontext.Value {
+	if c.changedArguments != nil {
+		return c.changedArguments
+	}
+	return c.WrittenArguments()
+}
+
+// hasArguments reports whether there are arguments to send. A null counts as none.
+func (c *Call) hasArguments() bool { return c.changedArguments != nil || c.Params.Has("arguments") }
+
+// AdmittedRequest returns the request with the arguments that are to be sent.
+func (c *Call) AdmittedRequest() *live.Request {
+	if c.changedArguments == nil {
+		return c.Request
+	}
+	changed := *c.Request
+	changed.Params = c.Params.With("arguments", c.changedArguments)
+	return &changed
+}
+
+// note adds to the call's notes. A call that is checked again does not get the same note twice.
+func (c *Call) note(text string) {
+	if !slices.Contains(c.Notes, text) {
+		c.Notes = append(c.Notes, text)
+	}
+}
 
 // callsServerTool reports whether the call is one of a tool that a server has.
 func (c *Call) callsServerTool() bool { return c.Target.Mount != nil && c.Method == wire.CallTool }

@@ -1,6 +1,6 @@
 // Package policy decides whether a call may run, and what of its result the caller gets.
 //
-// A control is one file here, and one line in one of the two lists in New.
+// A control is one file here, and one line in each of the lists in New that it needs.
 package policy
 
 import (
@@ -8,7 +8,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/gateway/plans"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
-	"github.com/patchbay-mcp/patchbay/workspace/counts"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // Check is one control. It returns nil to let a call go on, and otherwise, as a rule, a *Refusal.
@@ -21,32 +21,46 @@ type Check func(context.Context, *Call) error
 // ResultStep sees each result on its way to the caller, and returns what goes on. Its error withholds the result.
 type ResultStep func(context.Context, *Call, wire.Object) (wire.Object, error)
 
+// Forecast says for `why` what a result step would do with a call's result. It returns "" if the step is off.
+type Forecast func(*Call) string
+
 // Policy is the order in which controls apply.
 type Policy struct {
 	Checks      []Check
 	ResultSteps []ResultStep
+	Forecasts   []Forecast
+}
+
+// Parts are what the controls are made from.
+type Parts struct {
+	Store     *workspace.Store
+	Meter     *plans.Meter
+	Approvals *Approvals
+	PublicURL func() string
 }
 
 // New returns the policy that a call, `why` and an access to a workspace's files all pass.
-func New(counters counts.Store, meter *plans.Meter, approvals *Approvals, publicURL func() string) *Policy {
+func New(p Parts) *Policy {
 	return &Policy{
 		Checks: []Check{
 			CheckGrant,
 			checkHeaders,
 			checkPlaceholders,
-			connections{publicURL}.check,
+			connections{p.PublicURL}.check,
 			checkRuleFit,
 			checkRules,
-			rateLimits{counters}.check,
-			approvals.check,
-			planLimit{counters, meter}.check,
+			rateLimits{p.Store.Counts}.check,
+			p.Approvals.check,
+			planLimit{p.Store.Counts, p.Meter}.check,
 		},
 		ResultSteps: []ResultStep{},
+		Forecasts:   []Forecast{},
 	}
 }
 
 // Admit runs the checks in order, and returns the error of the first that does not let the call go on.
 func (p *Policy) Admit(ctx context.Context, c *Call) error {
+	c.changedArguments = nil // A call that is checked again starts from what its caller wrote.
 	for _, check := range p.Checks {
 		if err := check(ctx, c); err != nil {
 			return err
@@ -64,4 +78,14 @@ func (p *Policy) Release(ctx context.Context, c *Call, result wire.Object) (_ wi
 		}
 	}
 	return result, nil
+}
+
+// Forecast says what the result steps would do with a call's result.
+func (p *Policy) Forecast(c *Call) (steps []string) {
+	for _, forecast := range p.Forecasts {
+		if step := forecast(c); step != "" {
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }
