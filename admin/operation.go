@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/patchbay-mcp/patchbay/auth"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // Most routes start with one of these paths.
@@ -28,6 +29,8 @@ type Route struct {
 	// Summary is the title in the REST description. The audit log shows it as the name of a change.
 	Summary string
 	Traits  Traits
+	// Scope, if set, opens the operation to tokens that are limited to it.
+	Scope workspace.Scope
 }
 
 // Traits say how an operation differs from a quick one that only reads. They are combined with |.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // Prefix is where the REST API is served.
@@ -91,6 +93,9 @@ func (r Route) describe() huma.Operation {
 		BodyReadTimeout: -1,
 		MaxBodyBytes:    8 << 20,
 	}
+	if r.Scope != workspace.NoScope {
+		described.Description += " A token with the scope " + string(r.Scope) + " is enough."
+	}
 	if r.Has(RawArguments) {
 		described.MaxBodyBytes = wire.MaxSize
 		// Validation would decode the arguments, which are the tool's business.
@@ -118,6 +123,11 @@ func (r *Runner) REST() *http.ServeMux {
 		Refuse(w, http.StatusNotFound, "no such operation; "+Prefix+"/openapi.json describes them")
 	})
 	return mux
+}
+
+// IsOperation reports whether a pattern of the mux that REST returns is that of an operation.
+func (r *Runner) IsOperation(pattern string) bool {
+	return slices.ContainsFunc(r.handlers, func(h Handler) bool { return h.route().Method+" "+Prefix+h.route().Path == pattern })
 }
 
 func restConfig() huma.Config {

@@ -66,6 +66,9 @@ func NewRunner(p *Parts, handlers []Handler) *Runner {
 // perform is the one way in which an operation runs, through whichever interface.
 func (h handler[In, Out]) perform(ctx context.Context, r *Runner, in *In) (out Out, err error) {
 	began := time.Now()
+	if actor := auth.ActorOf(ctx); actor.IsLimited() {
+		ctx = auth.WithActor(ctx, actor.Within(h.Scope))
+	}
 	if err := auth.ActorOf(ctx).May(h.Access, placeOf(in)); err != nil {
 		if h.Has(Recorded) {
 			_ = h.record(ctx, r, in, out, began, workspace.Denied) // The refusal stands either way.
@@ -100,10 +103,13 @@ func (h handler[In, Out]) record(ctx context.Context, r *Runner, in *In, out Out
 	record.Name, record.Server = describeChange(h.Summary, in, out)
 	record.Outcome = outcome
 	place := placeOf(in)
-	if outcome == workspace.Denied {
-		record.Reason = "the actor's role does not allow it"
-	} else {
+	switch {
+	case outcome != workspace.Denied:
 		place = ChangeOf(ctx).fillIn(&record, place)
+	case auth.ActorOf(ctx).IsLimited():
+		record.Reason = "the token can only read the audit log"
+	default:
+		record.Reason = "the actor's role does not allow it"
 	}
 	return r.recorder.Record(ctx, auth.ActorOf(ctx), place, record)
 }

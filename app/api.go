@@ -17,7 +17,16 @@ func newAPI(in *Installation) http.Handler {
 	mux := in.runner.REST()
 	mux.Handle(admin.Prefix+admin.WorkspacePath+"/mcp", tokenMCP{admin.NewCallers(in.parts), in.parts.Streams, in.mcp})
 	mux.Handle("GET "+admin.Prefix+"/debug/pprof/{name}", forOperators(http.HandlerFunc(serveProfile)))
-	return mux
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// An operation checks a limited token itself, and records the attempt. All else is closed to one.
+		if auth.ActorOf(r.Context()).IsLimited() {
+			if _, pattern := mux.Handler(r); !in.runner.IsOperation(pattern) {
+				admin.Refuse(w, http.StatusForbidden, auth.ErrOnlyAudit.Error())
+				return
+			}
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
 
 // withToken lets a request through with the actor whose administration token it bears.

@@ -130,7 +130,7 @@ func (h *commandHost) handler(runner *admin.Runner) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx := r.Context()
 		answer := admin.Done{OK: true}
-		if !auth.ActorOf(ctx).Operator {
+		if auth.ActorOf(ctx).May(auth.Operators, auth.Place{}) != nil {
 			admin.Refuse(w, http.StatusForbidden, "only the operator's commands are served here")
 			return
 		}

@@ -39,6 +39,8 @@ func (a Actor) May(access Access, in Place) error {
 	switch {
 	case a.ID == "":
 		return ErrSignedOut
+	case a.IsLimited() && a.Pass.Scope != a.within:
+		return ErrOnlyAudit
 	case a.Operator || access == Anyone:
 		return nil
 	case in.Org != "" && a.Role(in.Org, "") == workspace.NoRole:

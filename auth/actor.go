@@ -19,6 +19,9 @@ type Actor struct {
 	Memberships []workspace.Membership
 	// Pass is the sign-in or token that the actor came with, if any.
 	Pass workspace.Pass
+
+	// within is the scope of the operation that is running.
+	within workspace.Scope
 }
 
 // LocalOperator is whoever can read the data folder.

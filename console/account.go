@@ -3,6 +3,7 @@ package console
 import (
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/admin/people"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 func accountPage(v *visit) error {
@@ -44,8 +45,13 @@ func createToken(v *visit) error {
 	var in people.CreateTokenInput
 	in.Body.Name = v.input.text("name")
 	in.Body.ExpiresIn = v.input.text("expires_in")
+	in.Body.Scope = workspace.Scope(v.input.text("scope"))
 	token, err := people.CreateToken.Run(v.ctx, v.client, in)
-	return v.made(err, shownOnce("Your new token", "Copy it now: it is not shown again. With these variables, `patchbay` manages this gateway from any machine.",
+	use := "`patchbay` manages this gateway"
+	if token.Scope == workspace.AuditScope {
+		use = "`patchbay audit --org NAME` reads the audit log"
+	}
+	return v.made(err, shownOnce("Your new token", "Copy it now: it is not shown again. With these variables, "+use+" from any machine.",
 		"export PATCHBAY_URL="+v.backend.URL+"\nexport PATCHBAY_TOKEN="+token.Token), accountPage)
 }
 

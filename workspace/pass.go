@@ -23,6 +23,16 @@ const (
 	Reset      PassKind = "pbr" // It lets its holder set a password.
 )
 
+// Scope is what an administration token is limited to.
+type Scope string
+
+const (
+	// NoScope leaves a token all of its person's rights.
+	NoScope Scope = ""
+	// AuditScope leaves it those to read the audit log's records.
+	AuditScope Scope = "audit"
+)
+
 // maxHeld is the most passes of one kind that a person has, and the most keys of their making in a workspace.
 const maxHeld = 1000
 
@@ -35,6 +45,7 @@ type Pass struct {
 	OrgID    string // Only an invitation has one.
 	Name     string
 	Offer    Offer
+	Scope    Scope
 	Hint     string
 
 	CreatedAt time.Time
@@ -51,10 +62,10 @@ type Offer struct {
 
 func passes(t db.Tx, where string, args ...any) ([]Pass, error) {
 	columns := func(p *Pass) []any {
-		return []any{&p.ID, &p.Kind, &p.PersonID, &p.OrgID, &p.Name, db.InJSON(&p.Offer), &p.Hint, db.InMicros(&p.CreatedAt), db.InMicros(&p.ExpiresAt)}
+		return []any{&p.ID, &p.Kind, &p.PersonID, &p.OrgID, &p.Name, db.InJSON(&p.Offer), &p.Scope, &p.Hint, db.InMicros(&p.CreatedAt), db.InMicros(&p.ExpiresAt)}
 	}
 	args = append(args, db.Micros(db.Now()))
-	return db.All(t, columns, `SELECT id, kind, coalesce(person_id, ''), coalesce(org_id, ''), name, offer, hint, created_at, expires_at
+	return db.All(t, columns, `SELECT id, kind, coalesce(person_id, ''), coalesce(org_id, ''), name, offer, scope, hint, created_at, expires_at
 		FROM passes WHERE (`+where+`) AND (expires_at = 0 OR expires_at > $`+strconv.Itoa(len(args))+`) ORDER BY created_at`, args...)
 }
 
@@ -117,9 +128,9 @@ func (t People) Issue(p *Pass) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return token, t.Exec(`INSERT INTO passes (id, kind, hash, person_id, org_id, name, offer, hint, created_at, expires_at)
-		VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), $6, $7, $8, $9, $10)`,
-		p.ID, string(p.Kind), hashed(token), p.PersonID, p.OrgID, p.Name, string(offer), p.Hint, db.Micros(p.CreatedAt), db.Micros(p.ExpiresAt))
+	return token, t.Exec(`INSERT INTO passes (id, kind, hash, person_id, org_id, name, offer, scope, hint, created_at, expires_at)
+		VALUES ($1, $2, $3, nullif($4, ''), nullif($5, ''), $6, $7, $8, $9, $10, $11)`,
+		p.ID, string(p.Kind), hashed(token), p.PersonID, p.OrgID, p.Name, string(offer), string(p.Scope), p.Hint, db.Micros(p.CreatedAt), db.Micros(p.ExpiresAt))
 }
 
 // Spend deletes a pass. Of several who try, one succeeds.

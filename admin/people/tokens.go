@@ -1,6 +1,7 @@
 package people
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -47,15 +48,16 @@ var (
 	})
 )
 
-// Token is an administration token. It has the rights that its person has at each moment.
+// Token is an administration token. It has the rights that its person has at each moment, within its scope.
 type Token struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Person    string    `json:"person" doc:"An email address, or operator."`
-	Hint      string    `json:"hint" doc:"The token's last characters."`
-	Token     string    `json:"token,omitzero" doc:"The token itself, only when it is created."`
-	CreatedAt time.Time `json:"created_at"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Person    string          `json:"person" doc:"An email address, or operator."`
+	Scope     workspace.Scope `json:"scope,omitzero" doc:"With audit, it can only read the audit log."`
+	Hint      string          `json:"hint" doc:"The token's last characters."`
+	Token     string          `json:"token,omitzero" doc:"The token itself, only when it is created."`
+	CreatedAt time.Time       `json:"created_at"`
+	ExpiresAt time.Time       `json:"expires_at,omitzero"`
 }
 
 // AuditTarget names the token by its id and its person.
@@ -64,9 +66,10 @@ func (t Token) AuditTarget() string { return t.ID + " " + t.Person }
 // CreateTokenInput describes a new token.
 type CreateTokenInput struct {
 	Body struct {
-		Name      string `json:"name,omitzero" doc:"What it is for."`
-		ExpiresIn string `json:"expires_in,omitzero" example:"30d"`
-		Person    string `json:"person,omitzero" doc:"Whose it is, if not one's own. Only the operator can say."`
+		Name      string          `json:"name,omitzero" doc:"What it is for."`
+		ExpiresIn string          `json:"expires_in,omitzero" example:"30d"`
+		Person    string          `json:"person,omitzero" doc:"Whose it is, if not one's own. Only the operator can say."`
+		Scope     workspace.Scope `json:"scope,omitzero" doc:"With audit, it can only read the records of the audit log that its person can."`
 	}
 }
 
@@ -76,7 +79,11 @@ type OfToken struct {
 }
 
 func (s *Tokens) create(ctx context.Context, in *CreateTokenInput) (_ Token, err error) {
-	pass := workspace.Pass{Kind: workspace.AdminToken, Name: in.Body.Name}
+	pass := workspace.Pass{Kind: workspace.AdminToken, Name: in.Body.Name, Scope: in.Body.Scope}
+	if pass.Scope != workspace.NoScope && pass.Scope != workspace.AuditScope {
+		return Token{}, workspace.InField("scope", workspace.Invalid("the only scope is %s; leave it out for all of the person's rights", workspace.AuditScope))
+	}
+	admin.ChangeOf(ctx).Compare("scope", "all", cmp.Or(string(pass.Scope), "all"))
 	pass.PersonID, err = s.actors.Holder(ctx, in.Body.Person)
 	if err != nil {
 		return Token{}, err
@@ -101,7 +108,7 @@ func (s *Tokens) create(ctx context.Context, in *CreateTokenInput) (_ Token, err
 func (s *Tokens) describe(ctx context.Context, p workspace.Pass) Token {
 	// A person who was removed this instant is left unnamed.
 	holder, _ := s.actors.Find(ctx, p.PersonID)
-	return Token{ID: p.ID, Name: p.Name, Person: holder.Label(), Hint: p.Hint, CreatedAt: p.CreatedAt, ExpiresAt: p.ExpiresAt}
+	return Token{ID: p.ID, Name: p.Name, Person: holder.Label(), Scope: p.Scope, Hint: p.Hint, CreatedAt: p.CreatedAt, ExpiresAt: p.ExpiresAt}
 }
 
 // visible returns the actor's own tokens, or everyone's to an operator.

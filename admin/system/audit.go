@@ -42,10 +42,12 @@ var (
 	ListAudit = admin.Define(&auditOperations, (*Audit).listForOrg, admin.Route{
 		ID: "list-audit-records", Summary: "List audit records",
 		Access: auth.OrgPeople, Method: http.MethodGet, Path: admin.OrgPath + "/audit",
+		Scope: workspace.AuditScope,
 	})
 	ListInstallationAudit = admin.Define(&auditOperations, (*Audit).listForInstallation, admin.Route{
 		ID: "list-the-installations-own-audit-records", Summary: "List the installation's own audit records",
 		Access: auth.Operators, Method: http.MethodGet, Path: "/audit",
+		Scope: workspace.AuditScope,
 	})
 	ListActivity = admin.Define(&auditOperations, (*Audit).listActivity, admin.Route{
 		ID: "sum-up-calls-by-the-hour", Summary: "Sum up calls by the hour",
