@@ -73,6 +73,7 @@ func Routes() []Route {
 		page(ofRequest, requestPage),
 		action(ofRequest, decide, requestPage),
 		page(inOrg+"/activity", activityPage).inMenu(orgMenu, "Activity", "activity", auth.OrgPeople),
+		page(inOrg+"/activity/{id}", auditRecordPage),
 		page(inOrg+"/people", peoplePage).inMenu(orgMenu, "People", "people", auth.OrgPeople),
 		action(inOrg+"/people/role", setRole, peoplePage),
 		action(inOrg+"/people/remove", removeMember, peoplePage),
@@ -202,6 +203,7 @@ func Routes() []Route {
 		action("/network/cas", addCAs, networkPage),
 		action("/network/cas/remove", removeCA, networkPage),
 		page("/audit", installationAuditPage).inMenu(installationMenu, "Audit log", "log", auth.Operators),
+		page("/audit/{id}", installationAuditRecordPage),
 	}
 }
 

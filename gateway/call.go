@@ -65,7 +65,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 	record := auditRecord(ctx, c, began, result, err)
 	observed.End(&record, c.Target.Item != nil && !c.kind.ByURI())
 	// No answer leaves without its record.
-	recordErr := g.appendRecord(ctx, c, record)
+	_, recordErr := g.appendRecord(ctx, c, record)
 	if recordErr != nil && (err == nil || c.wasAnsweredWith(err)) {
 		err = &withheldError{recordErr}
 	}
@@ -79,7 +79,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 }
 
 // appendRecord lets a queued run wait out an outage of the store, since it would lose a result that is withheld.
-func (g *Gateway) appendRecord(ctx context.Context, c *call, record workspace.AuditRecord) error {
+func (g *Gateway) appendRecord(ctx context.Context, c *call, record workspace.AuditRecord) (workspace.AuditID, error) {
 	if c.sent && c.QueuedRun() != "" {
 		return g.audit.AppendPatiently(ctx, record)
 	}

@@ -84,6 +84,6 @@ func (g *Gateway) Record(c Caller, method, name string, do func() (workspace.Out
 	subject := c.AuditSubject(method, name)
 	var err error
 	subject.Outcome, err = do()
-	recordErr := g.audit.Append(workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()})
+	recordErr := g.audit.Note(workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()})
 	return errors.Join(err, recordErr)
 }

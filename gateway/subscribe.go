@@ -36,7 +36,7 @@ func (g *Gateway) Subscribe(ctx, lifetime context.Context, caller Caller, revisi
 	}
 	s := &subscription{call: c, sender: g.sender, timeout: g.subscribeTimeout, updated: updated}
 	err := s.open(ctx)
-	_ = g.audit.Append(auditRecord(ctx, c, began, nil, err)) // It reads nothing, so it need not fail with the log.
+	_ = g.audit.Note(auditRecord(ctx, c, began, nil, err)) // It reads nothing, so it need not fail with the log.
 	if err != nil {
 		_, err = explain(c, err, g.publicURL)
 		return err

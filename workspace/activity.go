@@ -75,7 +75,7 @@ func addActivity(t db.Tx, batch *AuditBatch) error {
 		hour           int64
 	}
 	sums := map[place]*Activity{}
-	for _, g := range batch.groups {
+	for g := range batch.groups {
 		if !strings.Contains(g.Method, "/") { // Only MCP's methods are calls.
 			continue
 		}

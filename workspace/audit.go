@@ -2,11 +2,8 @@ package workspace
 
 import (
 	"cmp"
-	"encoding/binary"
 	"strings"
 	"time"
-
-	"github.com/patchbay-mcp/patchbay/workspace/db"
 )
 
 // Outcome is how a call ended.
@@ -36,7 +33,8 @@ const ChangeMethod = "change"
 
 // AuditRecord is one call or change: who, what and how it went, but never its arguments or result.
 type AuditRecord struct {
-	At time.Time `json:"at" doc:"When the call ended. No two records share it."`
+	ID AuditID   `json:"id,omitzero" doc:"No other record has it, and it never changes."`
+	At time.Time `json:"at" doc:"When the call ended."`
 	AuditSubject
 	Micros   int64 `json:"duration_us"`
 	BytesIn  int   `json:"bytes_in"`
@@ -64,66 +62,3 @@ type AuditSubject struct {
 
 // byFlow reports whether a flow or a script of run_code made the call, and not a client.
 func (s *AuditSubject) byFlow() bool { return strings.HasPrefix(s.Via, "flow:") || s.Via == "code" }
-
-// AuditBatch is records on their way into the store. The zero value is empty.
-type AuditBatch struct {
-	groups map[auditKey]*auditGroup
-	size   int
-}
-
-// auditSpan bounds the time that one row covers, so that an index on its end also finds its start.
-const auditSpan = time.Minute
-
-type auditKey struct {
-	AuditSubject
-	span int64
-}
-
-// auditGroup is one row of the audit table.
-type auditGroup struct {
-	AuditSubject
-	first, last, calls int64
-	details            []byte
-}
-
-// Add takes a record that is later than all before it.
-func (b *AuditBatch) Add(r *AuditRecord) {
-	at := db.Micros(r.At)
-	key := auditKey{r.AuditSubject, at / auditSpan.Microseconds()}
-	g := b.groups[key]
-	if g == nil {
-		g = &auditGroup{AuditSubject: r.AuditSubject, first: at, last: at}
-		if b.groups == nil {
-			b.groups = map[auditKey]*auditGroup{}
-		}
-		b.groups[key] = g
-	}
-	for _, n := range [...]int64{at - g.last, r.Micros, int64(r.BytesIn), int64(r.BytesOut)} {
-		g.details = binary.AppendUvarint(g.details, uint64(n))
-	}
-	g.last = at
-	g.calls++
-	b.size++
-}
-
-// Len is the number of records.
-func (b *AuditBatch) Len() int { return b.size }
-
-// records yields the group's calls, oldest first.
-func (g *auditGroup) records(yield func(AuditRecord) bool) {
-	for at, rest := g.first, g.details; len(rest) > 0; {
-		var values [4]int64
-		for i := range values {
-			n, size := binary.Uvarint(rest)
-			if size <= 0 {
-				return
-			}
-			values[i] = int64(n)
-			rest = rest[size:]
-		}
-		at += values[0]
-		if !yield(AuditRecord{At: time.UnixMicro(at).UTC(), AuditSubject: g.AuditSubject, Micros: values[1], BytesIn: int(values[2]), BytesOut: int(values[3])}) {
-			return
-		}
-	}
-}

@@ -38,7 +38,7 @@ type auditTerm struct {
 
 // search finds common text among the newest rows. Text that is rare there is
 // looked up in the terms, each of which has an index into the log.
-func (p *auditPage) search(t db.Tx) error {
+func (p *auditListing) search(t db.Tx) error {
 	if complete, err := p.scan(t, p.where(nil), recentRows); complete || err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (p *auditPage) search(t db.Tx) error {
 }
 
 // searchNamed reads the rows of the keys and people whose names match. The log does not hold those names.
-func (p *auditPage) searchNamed(t db.Tx) error {
+func (p *auditListing) searchNamed(t db.Tx) error {
 	for who := range p.Named {
 		p.trim()
 		where := p.where(nil)
@@ -76,7 +76,7 @@ func (p *auditPage) searchNamed(t db.Tx) error {
 
 func addTerms(t db.Tx, batch *AuditBatch) error {
 	latest := map[auditTerm]int64{}
-	for _, g := range batch.groups {
+	for g := range batch.groups {
 		for field, text := range g.terms() {
 			if term := (auditTerm{org: g.Org, field: field, text: text}); text != "" {
 				latest[term] = max(latest[term], g.last)

@@ -23,6 +23,7 @@ func TestSearchPagesThroughAllThatMatches(t *testing.T) {
 	for i := range 4 * recentRows {
 		word := func() string { return fmt.Sprint(words[random.IntN(len(words)-i/recentRows)], random.IntN(3)) }
 		r := AuditRecord{At: at.Add(time.Duration(i) * time.Second), AuditSubject: AuditSubject{Org: Default, Name: word(), Server: word(), Workspace: "w", Outcome: Outcomes[i%2]}}
+		r.ID = AuditJournalNamed("only").RecordAt(r.At)
 		batch.Add(&r)
 		all = append(all, r)
 	}

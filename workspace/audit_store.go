@@ -3,173 +3,119 @@ package workspace
 import (
 	"context"
 	"errors"
-	"math"
-	"slices"
-	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/patchbay-mcp/patchbay/workspace/counts"
 	"github.com/patchbay-mcp/patchbay/workspace/db"
 )
 
-const auditColumns = `org, workspace, actor, person, via, method, server, name, outcome, reason, first_at, last_at, calls, details`
+// batchNameRetention is how long the name of a stored batch is kept.
+const batchNameRetention = time.Hour
 
-func (g *auditGroup) columns() []any {
-	return []any{&g.Org, &g.Workspace, &g.Actor, &g.Person, &g.Via, &g.Method, &g.Server, &g.Name, &g.Outcome, &g.Reason, &g.first, &g.last, &g.calls, &g.details}
+// AuditStore holds the audit log with its chain, and the hourly sums of its calls.
+type AuditStore struct {
+	db    *database
+	chain auditChain
+	// reached is the position of the last link that this process stored. A log that ends before it was rolled back.
+	reached atomic.Int64
+	spared  atomic.Pointer[SparedPlaces]
 }
 
-// AuditQuery selects an organization's records, or the installation's own if Org is empty. Other zero fields select everything.
-type AuditQuery struct {
-	Org, Workspace, Server, Actor string
-	Outcome                       Outcome
-	// Search is text in the name, server, workspace or person.
-	Search string
-	// Named are the ids of keys and the addresses of people whose names have that text. Their records match it too.
-	Named map[string]bool
-	// Changes, if set, selects only changes, or only calls.
-	Changes       *bool
-	Since, Before time.Time
-	Limit         int
-}
-
-// where selects the query's rows, or those of them that have a term.
-func (q AuditQuery) where(term *auditTerm) *db.Conditions {
-	where := &db.Conditions{}
-	byPerson := strings.Contains(q.Actor, "@")
-	and := where.And
-	and(true, "org = $%d", q.Org)
-	and(!q.Since.IsZero(), "last_at >= $%d", db.Micros(q.Since))
-	and(!q.Before.IsZero(), "last_at < $%d", db.Micros(q.Before.Add(auditSpan)))
-	if term != nil {
-		and(true, termConditions[term.field], term.text)
-		// CASE hides the other conditions from the planner, which might otherwise scan another index once for each term.
-		and = func(given bool, condition string, value any) {
-			where.And(given, "CASE WHEN "+condition+" THEN TRUE END", value)
-		}
-	}
-	and(q.Workspace != "", "lower(workspace) = lower($%d)", q.Workspace)
-	and(q.Server != "", "lower(server) = lower($%d)", q.Server)
-	and(byPerson, "person = lower($%d)", q.Actor)
-	and(q.Actor != "" && !byPerson, "actor = $%d", q.Actor)
-	and(q.Changes != nil && *q.Changes, "method = $%d AND method = '"+ChangeMethod+"'", ChangeMethod) // The partial index is used only if the query spells the value out.
-	and(q.Changes != nil && !*q.Changes, "method <> $%d", ChangeMethod)
-	and(q.Outcome == OK, "outcome = $%d", string(q.Outcome))
-	and(q.Outcome != "" && q.Outcome != OK, "outcome = $%d AND outcome <> 'ok'", string(q.Outcome))
-	return where
-}
-
-// AuditStore holds the audit log, and the hourly sums of its calls.
-type AuditStore struct{ db *database }
-
-// List returns the newest matching records, newest first.
-func (s *AuditStore) List(ctx context.Context, q AuditQuery) (_ []AuditRecord, err error) {
-	page := &auditPage{AuditQuery: q, records: []AuditRecord{}}
-	page.Search = strings.ToLower(q.Search)
-	if q.Search == "" {
-		_, err = page.scan(s.db.read(ctx), q.where(nil), math.MaxInt)
-	} else {
-		err = page.search(s.db.read(ctx))
-	}
-	page.trim()
-	return page.records, err
-}
-
-// auditPage gathers the newest records of a query. Its Since rises once nothing older can make it in.
-type auditPage struct {
-	AuditQuery
-	records []AuditRecord
-}
-
-func (p *auditPage) trim() {
-	slices.SortFunc(p.records, func(a, b AuditRecord) int { return b.At.Compare(a.At) })
-	p.records = slices.Compact(p.records)
-	p.records = p.records[:min(len(p.records), p.Limit)]
-	if len(p.records) == p.Limit && p.Limit > 0 {
-		p.Since = p.records[p.Limit-1].At
-	}
-}
-
-// scan reads up to maxRows rows, newest first. It reports whether it saw all that matter.
-func (p *auditPage) scan(t db.Tx, where *db.Conditions, maxRows int) (complete bool, _ error) {
-	rows, err := t.Query(`SELECT `+auditColumns+` FROM audit WHERE `+where.String()+` ORDER BY last_at DESC`, where.Args...)
-	if err != nil {
-		return false, err
-	}
-	defer rows.Close()
-	for ; rows.Next(); maxRows-- {
-		var g auditGroup
-		if err := rows.Scan(g.columns()...); err != nil || maxRows == 0 {
-			return false, err
-		}
-		if g.last < db.Micros(p.Since) {
-			break
-		}
-		if !g.mentions(p.Search) && !p.Named[g.Actor] && !p.Named[g.Person] {
-			continue
-		}
-		for r := range g.records {
-			if !r.At.Before(p.Since) && (p.Before.IsZero() || r.At.Before(p.Before)) {
-				p.records = append(p.records, r)
-			}
-		}
-		if len(p.records) >= 2*p.Limit {
-			p.trim()
-		}
-	}
-	return true, rows.Err()
-}
-
-// Add stores a batch, unless one of that name was stored before.
+// Add stores a batch and links it into the chain, unless one of that name was stored before.
 func (s *AuditStore) Add(ctx context.Context, name string, batch *AuditBatch) error {
+	links := batch.links(AuditJournalNamed(name))
+	if len(links) == 0 {
+		return nil
+	}
 	err := s.db.sql.Transact(ctx, db.Unlocked, func(t db.Tx) error {
-		if err := t.Must(ErrConflict, `INSERT INTO audit_batches (name, at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, db.Micros(db.Now())); err != nil {
+		if err := claimBatch(t, name, links[0]); err != nil {
 			return err
 		}
-		err := t.Each(`INSERT INTO audit (`+auditColumns+`) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`, func(insert func(...any) bool) {
-			for _, g := range batch.groups {
-				if !insert(g.columns()...) {
-					return
-				}
-			}
-		})
-		if err != nil {
+		if err := addRows(t, batch); err != nil {
 			return err
 		}
 		if err := addActivity(t, batch); err != nil {
 			return err
 		}
-		return addTerms(t, batch)
+		if err := addTerms(t, batch); err != nil {
+			return err
+		}
+		return s.addLinks(t, links)
 	})
 	if errors.Is(err, ErrConflict) {
 		return nil
 	}
+	if err == nil {
+		s.reached.Store(links[len(links)-1].position)
+	}
 	return err
 }
 
-// Prune deletes the records from before a time, in steps that let other writes in.
-func (s *AuditStore) Prune(ctx context.Context, before time.Time) error {
-	for ctx.Err() == nil {
-		err := s.db.sql.Transact(ctx, db.Unlocked, func(t db.Tx) error {
-			return t.Must(ErrNotFound, `DELETE FROM audit WHERE last_at IN (SELECT last_at FROM audit WHERE last_at < $1 ORDER BY last_at LIMIT 10000)`, db.Micros(before))
-		})
-		if errors.Is(err, ErrNotFound) {
-			break
+// claimBatch fails with ErrConflict if the batch that starts with a link was stored before.
+func claimBatch(t db.Tx, name string, first auditLink) error {
+	now := db.Now()
+	err := t.Must(ErrConflict, `INSERT INTO audit_batches (name, at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, name, db.Micros(now))
+	if err != nil || first.first > db.Micros(now.Add(-batchNameRetention/2)) {
+		return err
+	}
+	// The name may be forgotten by the time that a replica which was killed comes back with its journal.
+	span := auditSpan.Microseconds()
+	stored, err := auditLinks(t, `org = $1 AND journal = $2 AND last_at > $3 AND last_at < $4 LIMIT 1`, first.org, int64(first.journal), first.last-span, first.last+span)
+	if len(stored) > 0 {
+		return ErrConflict
+	}
+	return err
+}
+
+func addRows(t db.Tx, batch *AuditBatch) error {
+	return t.Each(db.Insert("audit", auditColumns), func(insert func(...any) bool) {
+		for g := range batch.groups {
+			if !insert(g.columns()...) {
+				return
+			}
 		}
-		if err != nil {
-			return err
+	})
+}
+
+func (s *AuditStore) addLinks(t db.Tx, links []auditLink) error {
+	reached := s.reached.Load()
+	heads, err := s.chain.lock(t, orgsOf(links)...)
+	if err != nil {
+		return err
+	}
+	if all := heads[allChains]; all.end.position < reached {
+		all.brokenAt = db.Micros(db.Now())
+	}
+	return s.chain.extend(t, heads, links)
+}
+
+// Find returns the record with an id, of an organization or, for "", of the installation itself.
+func (s *AuditStore) Find(ctx context.Context, org string, id AuditID) (AuditRecord, error) {
+	rows, err := s.db.read(ctx).Query(`SELECT `+auditColumns+` FROM audit
+		WHERE org = $1 AND last_at >= $2 AND last_at < $3 AND first_at <= $2 AND journal IN ($4, $5) ORDER BY last_at`,
+		org, id.at, id.at+auditSpan.Microseconds(), int64(id.journal), int64(beforeChain))
+	if err != nil {
+		return AuditRecord{}, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var g auditGroup
+		if err := rows.Scan(g.columns()...); err != nil {
+			return AuditRecord{}, err
+		}
+		for r := range g.records {
+			if r.ID == id {
+				return r, nil
+			}
 		}
 	}
-	// A batch's name matters only until its journal file is deleted.
-	return s.db.write(ctx, func(t db.Tx) error {
-		if err := t.Exec(`DELETE FROM audit_batches WHERE at < $1`, db.Micros(db.Now().Add(-time.Hour))); err != nil {
-			return err
-		}
-		if err := t.Exec(`DELETE FROM audit_terms WHERE last_at < $1`, db.Micros(before)); err != nil {
-			return err
-		}
-		if err := counts.Prune(t); err != nil {
-			return err
-		}
-		return t.Exec(`DELETE FROM activity WHERE hour < $1`, db.Micros(db.Now().Add(-activityRetention)))
-	})
+	if err := rows.Err(); err != nil {
+		return AuditRecord{}, err
+	}
+	return AuditRecord{}, NoAuditRecord(id)
+}
+
+// NoAuditRecord is the refusal for a record that does not exist, or that is not the asker's to see.
+func NoAuditRecord(id AuditID) error {
+	return Refuse(ErrNotFound, "there is no audit record %s here; it may be in another organization, or past the log's retention", id)
 }

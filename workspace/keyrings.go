@@ -42,6 +42,7 @@ type keyrings struct {
 	rotation     sync.RWMutex
 	master       *crypto.Keyring
 	installation *crypto.Keyring
+	chain        auditChain
 	// byOwner maps an organization's id to its *crypto.Keyring.
 	byOwner sync.Map
 	// shared says that another replica may rotate a key.
@@ -65,17 +66,19 @@ func unlockKeyrings(ctx context.Context, opened *db.DB, source crypto.MasterSour
 	}
 	keys := &keyrings{master: masterRing(master), shared: opened.Shared()}
 	if fresh {
-		err := opened.Transact(ctx, db.Concurrent, func(t db.Tx) error { return createInstallation(t, keys) })
-		if err != nil {
-			return nil, false, err
-		}
+		err = opened.Transact(ctx, db.Concurrent, func(t db.Tx) error { return createInstallation(t, keys) })
+	} else {
+		err = keys.openChain(ctx, opened, stored[0])
+	}
+	if err != nil {
+		return nil, false, err
 	}
 	keys.installation, err = keys.of(opened.Read(ctx), installation)
 	return keys, fresh, err
 }
 
 func createInstallation(t db.Tx, keys *keyrings) error {
-	if _, err := keys.add(t, installation, 1); err != nil {
+	if err := keys.newInstallationKey(t, crypto.NewKey()); err != nil {
 		return err
 	}
 	_, err := insertOrganization(t, keys, Default)

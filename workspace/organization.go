@@ -68,6 +68,9 @@ func insertOrganization(t db.Tx, keys *keyrings, name string) (Organization, err
 	if err != nil {
 		return org, err
 	}
+	if err := keys.chain.begin(t, org); err != nil {
+		return org, err
+	}
 	if _, err := keys.add(t, org.ID, 1); err != nil {
 		return org, err
 	}

@@ -76,7 +76,7 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 	servers := &ServerStore{db: d, rows: rows}
 	return &Store{
 		Approvals:  &ApprovalStore{db: d, people: &PeopleStore{db: d}},
-		Audit:      &AuditStore{db: d},
+		Audit:      &AuditStore{db: d, chain: keys.chain},
 		Consents:   &ConsentStore{db: d, keys: &KeyStore{db: d}},
 		Findings:   &FindingStore{db: d, rows: rows, servers: servers},
 		Flows:      &FlowStore{db: d, rows: rows},

@@ -145,12 +145,13 @@ func TestGroupedAuditRecordsComeBackLikeAPlainList(t *testing.T) {
 		var all []AuditRecord
 		for range rapid.IntRange(1, 3).Draw(rt, "batches") {
 			var batch AuditBatch
+			name := org + at.String()
 			for _, n := range rapid.SliceOfN(rapid.IntRange(0, 1<<30), 1, 20).Draw(rt, "calls") {
 				at = at.Add(time.Duration(1+n%300) * time.Microsecond)
-				all = append(all, AuditRecord{At: at, AuditSubject: AuditSubject{Org: org, Outcome: Outcomes[n%3]}, Micros: int64(n), BytesIn: n / 2, BytesOut: n / 3})
+				all = append(all, AuditRecord{ID: AuditJournalNamed(name).RecordAt(at), At: at, AuditSubject: AuditSubject{Org: org, Outcome: Outcomes[n%3]}, Micros: int64(n), BytesIn: n / 2, BytesOut: n / 3})
 				batch.Add(&all[len(all)-1])
 			}
-			require.NoError(rt, f.Audit.Add(t.Context(), org+at.String(), &batch))
+			require.NoError(rt, f.Audit.Add(t.Context(), name, &batch))
 		}
 		pick := rapid.SampledFrom(append(slices.Clone(all), AuditRecord{}))
 		q := AuditQuery{

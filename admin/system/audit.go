@@ -86,6 +86,23 @@ func (f AuditFilter) changes() *bool {
 	return nil
 }
 
+// query returns the filter as the store takes it.
+func (f AuditFilter) query(org string, named map[string]bool) workspace.AuditQuery {
+	return workspace.AuditQuery{
+		Org:       org,
+		Workspace: f.Workspace,
+		Server:    f.Server,
+		Actor:     f.Actor,
+		Outcome:   workspace.Outcome(f.Outcome),
+		Changes:   f.changes(),
+		Search:    f.Search,
+		Named:     named,
+		Since:     f.Since,
+		Before:    f.Before,
+		Limit:     cmp.Or(f.Limit, DefaultAuditLimit),
+	}
+}
+
 // AuditInput selects an organization's records. Its owners get all, a workspace's admins that workspace's, and others their own.
 type AuditInput struct {
 	admin.InOrg
@@ -163,19 +180,7 @@ func (s *Audit) query(ctx context.Context, org string, in AuditFilter, named map
 	case in.Outcome != "" && !slices.Contains(workspace.Outcomes, workspace.Outcome(in.Outcome)):
 		return nil, workspace.Invalid("the outcome must be one of %s", workspace.Outcomes)
 	}
-	records, err := s.auditLog.Query(ctx, workspace.AuditQuery{
-		Org:       org,
-		Workspace: in.Workspace,
-		Server:    in.Server,
-		Actor:     in.Actor,
-		Outcome:   workspace.Outcome(in.Outcome),
-		Changes:   in.changes(),
-		Search:    in.Search,
-		Named:     named,
-		Since:     in.Since,
-		Before:    in.Before,
-		Limit:     cmp.Or(in.Limit, DefaultAuditLimit),
-	})
+	records, err := s.auditLog.Query(ctx, in.query(org, named))
 	if err != nil {
 		return nil, err
 	}

@@ -35,10 +35,7 @@ func auditCommand(cli *globals) *cobra.Command {
 				cli.out.note("The latest %d; --limit shows more.", in.Limit)
 			}
 			slices.Reverse(records) // The newest record ends up next to the prompt.
-			table("Nothing was recorded.", "TIME,WORKSPACE,WHO,VIA,WHAT,OUTCOME,TOOK,IN,OUT,", func(r workspace.AuditRecord) []string {
-				took := fmt.Sprintf("%.1fms", float64(r.Micros)/1000)
-				return []string{when(r.At), r.Workspace, r.Who(), r.Via, r.Name, string(r.Outcome), took, fmt.Sprint(r.BytesIn), fmt.Sprint(r.BytesOut), r.Reason}
-			})(records)
+			table("Nothing was recorded.", auditHeader, auditRow)(records)
 		})
 	})
 	flags := cmd.Flags()
@@ -52,8 +49,17 @@ func auditCommand(cli *globals) *cobra.Command {
 	flags.Func("since", "only calls since a `TIME`, such as 2h (ago) or 2027-01-31T09:00:00Z", moment(&in.Since))
 	flags.Func("before", "only calls before a `TIME`", moment(&in.Before))
 	flags.IntVarP(&in.Limit, "limit", "n", system.DefaultAuditLimit, "the most records to show")
+	cmd.AddCommand(auditShowCommand(cli))
 	return workspaceFlag(cmd, &in.Workspace, "")
 }
+
+const auditHeader = "TIME,WORKSPACE,WHO,VIA,WHAT,OUTCOME,TOOK,IN,OUT,ID,"
+
+func auditRow(r workspace.AuditRecord) []string {
+	return []string{when(r.At), r.Workspace, r.Who(), r.Via, r.Name, string(r.Outcome), took(r), fmt.Sprint(r.BytesIn), fmt.Sprint(r.BytesOut), r.ID.String(), r.Reason}
+}
+
+func took(r workspace.AuditRecord) string { return fmt.Sprintf("%.1fms", float64(r.Micros)/1000) }
 
 func moment(into *time.Time) func(string) error {
 	return func(text string) (err error) {

@@ -45,6 +45,11 @@ var (
 	aCA           = spare{"", []string{`POST /cas {"file":"{ca}"}`}}
 )
 
+var (
+	aRecord              = spare{"", []string{`GET ` + org + `/audit?workspace=team&actor=operator&limit=1`}}
+	anInstallationRecord = spare{"", []string{`GET /audit?limit=1`}}
+)
+
 // besideREST is served under the API's prefix, but not described in its document.
 var besideREST = []row{
 	may(outsider, `GET /openapi.json`),
@@ -225,7 +230,9 @@ var restRows = []row{
 	may(colleague, `GET `+org+`/audit`),
 	may(owner, `GET `+org+`/audit?actor={email}`),
 	may(wsAdmin, `GET `+org+`/audit?actor=operator&workspace=team`),
+	may(wsAdmin, `GET `+org+`/audit/{id}`).on(aRecord).hides(),
 	may(operator, `GET /audit`),
+	may(operator, `GET /audit/{id}`).on(anInstallationRecord),
 	may(owner, `GET `+org+`/activity`),
 
 	may(operator, `POST /stop`).reads(), // last, as the gateway does

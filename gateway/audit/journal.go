@@ -23,6 +23,7 @@ const journalExt = ".jsonl"
 // memory too, so that it is read back only after a crash.
 type journal struct {
 	path    string
+	number  workspace.AuditJournal
 	file    *os.File
 	onDisk  bool // It is false if the file could not be made.
 	records workspace.AuditBatch
@@ -36,7 +37,7 @@ type journal struct {
 
 func newJournal(dir string, at time.Time) *journal {
 	name := fmt.Sprintf("%d-%s%s", at.UnixMicro(), rand.Text()[:8], journalExt)
-	return &journal{path: filepath.Join(dir, name), loaded: make(chan struct{}), openings: map[workspace.AuditSubject][]byte{}}
+	return &journal{path: filepath.Join(dir, name), number: workspace.AuditJournalNamed(name), loaded: make(chan struct{}), openings: map[workspace.AuditSubject][]byte{}}
 }
 
 // readJournal takes the lines of the file, if it was ever made, and those that went to the reserve.

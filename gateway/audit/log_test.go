@@ -42,6 +42,7 @@ func TestReplaySkipsATornLineAndAddsNothingTwice(t *testing.T) {
 	before, after := record("before \"quoted\"\n"), record("after")
 	before.At, after.At = at, at.Add(time.Microsecond)
 	j := newJournal(dir, at)
+	before.ID, after.ID = j.number.RecordAt(before.At), j.number.RecordAt(after.At)
 	require.NoError(t, j.add(&before))
 	_, err := j.file.Write(j.line[:len(j.line)-1])
 	require.NoError(t, err)
@@ -72,7 +73,7 @@ func TestRecordsOfOneInstantKeepTheirOrder(t *testing.T) {
 		_, open := setUp(t)
 		l := open()
 		for _, name := range []string{"a", "b", "a"} {
-			require.NoError(t, l.Append(record(name)))
+			require.NoError(t, l.Note(record(name)))
 		}
 		got, err := l.Query(t.Context(), everything)
 		require.NoError(t, err)
@@ -87,14 +88,14 @@ func TestCallsAreRefusedForAsLongAsTheJournalCannotBeWritten(t *testing.T) {
 		l := open()
 		require.NoError(t, os.RemoveAll(dir))
 		require.NoError(t, os.Symlink(filepath.Join(dir+"-unmounted", "audit"), dir))
-		require.Error(t, l.Append(record("withheld")))
+		require.Error(t, l.Note(record("withheld")))
 		time.Sleep(5 * time.Second)
 		require.ErrorContains(t, l.Ready(), "cannot write its audit log")
 
 		require.NoError(t, os.Remove(dir))
 		time.Sleep(5 * time.Second)
 		require.NoError(t, l.Ready())
-		require.NoError(t, l.Append(record("answered")))
+		require.NoError(t, l.Note(record("answered")))
 		got, err := l.Query(t.Context(), everything)
 		require.NoError(t, err)
 		assert.Len(t, got, 2)
@@ -105,13 +106,13 @@ func TestWhatTheJournalRefusesSurvivesInTheReserve(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir, open := setUp(t)
 		l := open()
-		require.NoError(t, l.Append(record("before")))
+		require.NoError(t, l.Note(record("before")))
 		l.open.close()
-		require.NoError(t, l.Append(record("under way")))
+		require.NoError(t, l.Note(record("under way")))
 		require.Error(t, l.Ready())
 		refusal := record("refused")
 		refusal.Outcome = workspace.Errored
-		require.Error(t, l.Append(refusal))
+		require.Error(t, l.Note(refusal))
 		l.open = nil // as if killed
 		left, err := os.ReadFile(filepath.Join(dir, "reserve"))
 		require.NoError(t, err)
@@ -132,10 +133,10 @@ func TestTheReserveIsBoundedAndRenewed(t *testing.T) {
 		_, open := setUp(t)
 		l := open()
 		for range 2 {
-			require.NoError(t, l.Append(record("first")))
+			require.NoError(t, l.Note(record("first")))
 			l.open.close()
 			taken := 0
-			for ; l.Append(record("under way")) == nil; taken++ {
+			for ; l.Note(record("under way")) == nil; taken++ {
 				require.Less(t, taken, reserveSize/100)
 			}
 			assert.Greater(t, taken, 3000)

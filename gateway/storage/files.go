@@ -82,7 +82,7 @@ func (f *Files) UseGranted(ctx context.Context, c live.Caller, op protocol.FileO
 			return err
 		}
 	}
-	_ = f.audit.Append(workspace.AuditRecord{AuditSubject: subject}) // The refusal is the error that matters.
+	_ = f.audit.Note(workspace.AuditRecord{AuditSubject: subject}) // The refusal is the error that matters.
 	return refused
 }
 
@@ -121,7 +121,7 @@ func (f *Files) useAs(w *live.Workspace, subject workspace.AuditSubject, op prot
 	if err != nil {
 		subject.Outcome = workspace.Failed
 	}
-	recordErr := f.audit.Append(workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()})
+	recordErr := f.audit.Note(workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()})
 	if err != nil {
 		return err
 	}

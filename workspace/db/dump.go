@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -109,11 +109,7 @@ func (d *Dump) insert(t Tx) error {
 		if !dumped {
 			continue
 		}
-		places := make([]string, len(table.Columns))
-		for i := range places {
-			places[i] = fmt.Sprint("$", i+1)
-		}
-		query := fmt.Sprintf(`INSERT INTO %q (%s) VALUES (%s)`, table.Name, table.columnList(), strings.Join(places, ", "))
+		query := Insert(strconv.Quote(table.Name), table.columnList())
 		var readErr error
 		insertErr := t.Each(query, func(insert func(...any) bool) { readErr = d.Rows(table.Name, insert) })
 		if err := errors.Join(insertErr, readErr); err != nil {
