@@ -3,12 +3,14 @@ package workspace
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
 
 	"github.com/patchbay-mcp/patchbay/workspace/cluster"
 	"github.com/patchbay-mcp/patchbay/workspace/db"
+	"github.com/patchbay-mcp/patchbay/workspace/masking"
 	"github.com/patchbay-mcp/patchbay/workspace/option"
 )
 
@@ -28,10 +30,18 @@ type Options struct {
 	ToolMode ToolMode
 	Rate     Rate
 	KeyRate  Rate
+	Masking  masking.Options
 }
 
 // List declares the options for every interface, tied to the fields of o.
 func (o *Options) List() option.List {
+	return slices.Concat(
+		o.basics(),
+		o.Masking.List(),
+	)
+}
+
+func (o *Options) basics() option.List {
 	return option.List{
 		{
 			Name: "tool_mode",

@@ -69,6 +69,10 @@ func (f *optionFlag) Set(text string) error {
 	if text == "" {
 		return nil
 	}
+	if f.option.Field.HasCommas {
+		f.text = strings.TrimSpace(f.text + "\n" + text)
+		return nil
+	}
 	items, err := csv.NewReader(strings.NewReader(text)).Read()
 	if err != nil {
 		return err

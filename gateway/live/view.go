@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/gateway/listing"
+	"github.com/patchbay-mcp/patchbay/gateway/mask"
 	"github.com/patchbay-mcp/patchbay/gateway/rules"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -19,7 +20,9 @@ type View struct {
 	// Mounts are in order of server name.
 	Mounts  []*Mount
 	Options workspace.Options
-	Local   Local
+	// Masker is nil while the workspace masks nothing.
+	Masker *mask.Masker
+	Local  Local
 	// LocalTools indexes the tools of Local, and Run has the function of each by its name.
 	LocalTools *listing.Index
 	Run        map[string]RunFunc
@@ -73,6 +76,10 @@ func (l *viewLoader) load(w *Workspace) (*View, error) {
 		return nil, err
 	}
 	v := &View{Options: options, Run: map[string]RunFunc{}}
+	v.Masker, err = mask.New(options.Masking.Kinds, options.Masking.Patterns)
+	if err != nil {
+		return nil, err
+	}
 	for _, grant := range grants {
 		s, err := l.servers.Get(grant.ServerID)
 		if errors.Is(err, workspace.ErrNotFound) { // It was removed this instant.

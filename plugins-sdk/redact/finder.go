@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact/escaped"
 )
 
 const (
@@ -107,14 +109,22 @@ func (f *finder) find(text []byte, depth int) (spans []span) {
 	if depth == 0 {
 		return merge(spans)
 	}
-	for _, e := range []escaping{backslashes, percents} {
-		if plain := e.undo(text); len(plain) < len(text) {
+	for _, e := range []escaped.Scheme{escaped.Backslashes, escaped.Percents} {
+		if plain := e.Undo(text); len(plain) < len(text) {
 			inner := f.find(plain, depth-1)
-			e.locate(text, inner)
+			locate(e.Cursor(text), inner)
 			spans = append(spans, inner...)
 		}
 	}
 	return merge(spans)
+}
+
+// locate moves spans, which are in order, from the plain form of a text to that text.
+func locate(cursor *escaped.Cursor, spans []span) {
+	for i := range spans {
+		spans[i].start = cursor.Escaped(spans[i].start)
+		spans[i].end = cursor.Escaped(spans[i].end)
+	}
 }
 
 func (n *needle) appendSpans(spans []span, text []byte) []span {

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact/escaped"
 )
 
 // JSON masks the texts and numbers of a valid JSON value, however they are escaped. The result
@@ -19,7 +21,7 @@ func (m *Masker) Member(name string, value []byte) (masked []byte, found bool) {
 	}
 	at := placeOf(name)
 	copied, read := 0, 0
-	for start, end := nextScalar(value, 0); start < end; start, end = nextScalar(value, end) {
+	for start, end := escaped.NextScalar(value, 0); start < end; start, end = escaped.NextScalar(value, end) {
 		token := value[start:end]
 		at.enter(value[read:start], value[end:])
 		if replacement := m.maskScalar(token, &at); replacement != nil {
@@ -36,33 +38,6 @@ func (m *Masker) Member(name string, value []byte) (masked []byte, found bool) {
 	return append(masked, value[copied:]...), true
 }
 
-// nextScalar finds the next string, with its quotes, or number. At the end there is an empty one.
-func nextScalar(value []byte, from int) (start, end int) {
-	for start = from; start < len(value); start++ {
-		switch c := value[start]; {
-		case c == '"':
-			return start, endOfString(value, start)
-		case c == '-' || '0' <= c && c <= '9':
-			return start, len(value) - len(bytes.TrimLeft(value[start:], "0123456789+-.eE"))
-		}
-	}
-	return start, start
-}
-
-func endOfString(value []byte, start int) int {
-	for end := start + 1; ; {
-		at := bytes.IndexByte(value[end:], '"')
-		if at < 0 {
-			return len(value)
-		}
-		before := value[end : end+at]
-		end += at + 1
-		if slashes := len(before) - len(bytes.TrimRight(before, `\`)); slashes%2 == 0 {
-			return end
-		}
-	}
-}
-
 // maskScalar returns nil for a string or number that holds no secret.
 func (m *Masker) maskScalar(token []byte, at *place) []byte {
 	raw, isString := bytes.CutPrefix(token, []byte(`"`))
@@ -73,7 +48,7 @@ func (m *Masker) maskScalar(token []byte, at *place) []byte {
 	if !m.finder.sieve.mayHold(raw) || at.isFixedBySchema(isString) {
 		return nil
 	}
-	text := backslashes.undo(raw)
+	text := escaped.Backslashes.Undo(raw)
 	f := m.finder
 	if at.isToolName() {
 		f = f.only(mayRename)
@@ -90,7 +65,7 @@ func (m *Masker) maskScalar(token []byte, at *place) []byte {
 	if at.isPattern() {
 		escapeLabels(spans)
 	}
-	backslashes.locate(raw, spans)
+	locate(escaped.Backslashes.Cursor(raw), spans)
 	return quote(replace(raw, spans))
 }
 
@@ -110,7 +85,7 @@ func (m *Masker) labelAfter(at *place, raw []byte) string {
 	for i := range m.finder.needles {
 		n := &m.finder.needles[i]
 		isNamed := n.name == string(at.member) || n.isAfterFlag() && n.name == string(at.previous)
-		if n.afterName && isNamed && n.text == string(backslashes.undo(raw)) {
+		if n.afterName && isNamed && n.text == string(escaped.Backslashes.Undo(raw)) {
 			return n.label
 		}
 	}
@@ -136,4 +111,4 @@ func (m *Masker) maskBlob(text []byte) []byte {
 	return masked
 }
 
-func quote(escaped []byte) []byte { return slices.Concat([]byte(`"`), escaped, []byte(`"`)) }
+func quote(text []byte) []byte { return slices.Concat([]byte(`"`), text, []byte(`"`)) }

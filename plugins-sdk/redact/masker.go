@@ -19,6 +19,9 @@ var wellKnown = []string{
 	"null", "ollama", "pass", "password", "postgres", "redis", "root", "secret", "test", "token", "unused", "user",
 }
 
+// IsWellKnown reports whether a password is one that examples and local set-ups have.
+func IsWellKnown(password string) bool { return slices.Contains(wellKnown, strings.ToLower(password)) }
+
 // Placeholder returns what a Masker puts in place of the secret with a name. It needs no escapes in JSON.
 func Placeholder(name string) string {
 	safe := func(r rune) rune {
@@ -56,7 +59,7 @@ func NewMasker(secrets ...Secret) *Masker {
 }
 
 func (m *Masker) add(secret Secret, part string) {
-	common := secret.Common || slices.Contains(wellKnown, strings.ToLower(part))
+	common := secret.Common || IsWellKnown(part)
 	m.finder.add(needle{
 		text: part, name: cmp.Or(secret.Alias, secret.Name), label: Placeholder(secret.Name),
 		wholeWord: isWordLike(part), afterName: common, guessed: secret.Guessed,

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact/escaped"
 )
 
 const (
@@ -132,6 +134,6 @@ func escapesLetters(text []byte) bool {
 }
 
 func isEscapedLetter(text []byte) bool {
-	code, ok := readHex(text, `\u00`, 2)
+	code, ok := escaped.HexAfter(text, `\u00`, 2)
 	return ok && isAlphanumeric(byte(code))
 }

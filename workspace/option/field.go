@@ -24,6 +24,8 @@ type Field struct {
 	Reset string
 	// Choices are the only values that it takes, if there are any.
 	Choices []Choice
+	// HasCommas says that an item of the list may have commas in it, so that a flag takes one item at a time.
+	HasCommas bool
 
 	// set is given the option's name in words, for its refusal.
 	set  func(subject, text string) error
@@ -176,6 +178,21 @@ func ListOf[T ~string](field *[]T, word string, parse func(string) (T, error)) F
 		return strings.Join(xslices.Map(*field, func(item T) string { return string(item) }), "\n")
 	}
 	return Field{Shape: Array, Word: word + ",...", Reset: None, set: set, text: text}
+}
+
+// LinesOf is like ListOf, for at most so many items that may have commas in them.
+func LinesOf[T ~string](field *[]T, word string, most int, parse func(string) (T, error)) Field {
+	f := ListOf(field, word, parse)
+	setItems := f.set
+	f.set = func(subject, text string) error {
+		if len(lines(text)) > most {
+			return fmt.Errorf("the %s can be given at most %d times", subject, most)
+		}
+		return setItems(subject, text)
+	}
+	f.Word = word
+	f.HasCommas = true
+	return f
 }
 
 // unlessZero returns a function that formats the field, or returns "" while the field is zero.

@@ -36,7 +36,6 @@ var (
 	inBase64  = pattern(`^[A-Za-z\d+/]{20,}=*$`)
 	// The value of an Authorization header.
 	withScheme = pattern(`^(?i:bearer|basic|token) \S+$`)
-	run        = pattern(`[A-Za-z0-9]+`)
 )
 
 // everyday are the words of command lines and settings that are nobody's password.
@@ -90,7 +89,12 @@ func isRandom(value string) bool { return keyPrefix().MatchString(value) || hasR
 
 // hasRun reports whether any of a value's runs of letters and digits passes a test.
 func hasRun(value string, test func(counts) bool) bool {
-	return slices.ContainsFunc(run().FindAllString(value, -1), func(text string) bool { return test(count(text)) })
+	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return r > 'z' || !isAlphanumeric(byte(r)) }) {
+		if test(count(run)) {
+			return true
+		}
+	}
+	return false
 }
 
 func isRandomRun(c counts) bool {

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// This file finds credentials in a text that people write, such as a flow. There a false
-// alarm stops their work, so it asks for more evidence than the judging of a server's values.
+// This file finds credentials in a text, such as a flow or a tool's result. There a false
+// alarm stops someone's work, so it asks for more evidence than the judging of a server's values.
 
 // Form says how a credential gave itself away.
 type Form int
@@ -53,32 +53,106 @@ type Credential struct {
 const longestValue = 8 << 10
 
 var (
-	// A list like keyPrefix, without the starts that ids and ordinary words have too.
-	vendorToken = pattern(`^((sk|gsk|xai|pplx|tvly|glpat|xox[a-z]|xapp|pypi|GOCSPX)[-_][\w-]{16,}|` +
-		`(rk_live|rk_test|gh[pousr]|github_pat|hf|npm|ntn|whsec|shp(at|ss|ca)|lin_api|do[por]_v1)_[\w-]{20,}|pb[a-z]_[A-Z2-7]{26}|` +
-		`A[KS]IA[A-Z\d]{16}$|AIza[\w-]{35}|ATATT[\w-]{30,}|ya29\.[\w.-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`)
 	pemKey = pattern(`^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s*[\w-]+: .{0,80}\n){0,2}\s*([A-Za-z\d+/=\s]{32,})`)
 	// A script may join the scheme and its token with a plus.
 	afterScheme = pattern("^ +(?:[\"'`] *\\+ *[\"'`])?([\\w.~+/=-]+)")
 	// These are the paths of Slack, Discord, Teams, Telegram, Zapier, IFTTT and Make.
 	webhookPath = pattern(`(?:/services/T\w+/B\w+/|hooks\.slack\.com/(?:workflows|triggers)/(?:\w+/)+|/api/(?:v\d+/)?webhooks/\d{15,}/|/IncomingWebhook/|` +
 		`/bot\d{6,}:|hooks\.zapier\.com/hooks/catch/\d+/|/with/key/|//hook\.\w+\.make\.com/)([\w-]{6,})`)
+	// Each of those paths has one of these in it.
+	webhookSigns = []string{"/services/T", "hook.", "hooks.", "hooks/", "Webhook/", "/bot", "/with/key/"}
 	// A placeholder is a variable of some notation, is in brackets, or is blanked out.
 	placeholderMarks = pattern(`\{\{|\$\{|^\$[A-Z_]+$|^\$[a-z_]+$|^[<\[{(].*[>\]})]$|^%[sv]$|^%\w+%$|^\+.*\+$|…|\.\.\.|\*\*\*|(?i:xxxx)|0{12}|^[A-Z]+(_[A-Z]+)+$`)
 	placeholderWords = strings.Fields("your placeholder changeme redacted dummy example replace todo here needed unused")
 )
 
-// InText returns the credentials of a text, in its order. It may find one in two ways, and undoes no escapes.
+// InText returns the credentials of a text. It may find one in two ways, and undoes no escapes.
 func InText(text string) iter.Seq[Credential] {
 	return func(yield func(Credential) bool) {
-		for start, end := range wordsIn(text) {
-			for _, c := range credentialsAt(text, start, end) {
-				if c.Certainty > 0 && !IsPlaceholder(c.Text) && !yield(c) {
-					return
-				}
+		for c := range Candidates(text) {
+			if c.IsReal() && !yield(c) {
+				return
 			}
 		}
 	}
+}
+
+// IsReal reports whether anything speaks for a candidate, and it is no placeholder.
+func (c Credential) IsReal() bool { return c.Certainty > 0 && !IsPlaceholder(c.Text) }
+
+// Candidates returns all that stands where a credential would, with a Certainty of 0 for what is none.
+func Candidates(text string) iter.Seq[Credential] {
+	return func(yield func(Credential) bool) {
+		s := search{text: text}
+		each := func(found []Credential) bool {
+			return !slices.ContainsFunc(found, func(c Credential) bool { return !yield(c) })
+		}
+		for at, l := range leadsIn(text) {
+			if !each(s.follow(l, at)) {
+				return
+			}
+		}
+		s = search{text: text}
+		for at := strings.IndexByte(text, '@'); at >= 0; at = indexFrom(text, at+1, '@') {
+			if !each(s.urlAround(at)) {
+				return
+			}
+		}
+	}
+}
+
+func indexFrom(text string, from int, c byte) int {
+	at := strings.IndexByte(text[from:], c)
+	if at < 0 {
+		return at
+	}
+	return from + at
+}
+
+// search remembers how far a text has been read for each purpose, so that no part is read again and again.
+type search struct {
+	text              string
+	names, keys, urls int
+}
+
+// follow returns the credentials that a lead points to.
+func (s *search) follow(l *lead, at int) []Credential {
+	// After a short read that found no key, another vendor with a like start still has its turn.
+	const shortRead = 512
+	switch {
+	case l.kind == inWebhook:
+		return s.urlAround(at)
+	case l.kind == endsName && at >= s.names:
+		start, end := wordAround(s.text, at)
+		s.names = end
+		return credentialsAt(s.text, start, end)
+	case l.kind == startsKey && at >= s.keys:
+		key, read := l.vendor.keyAt(s.text[at:], len(l.text))
+		if key != "" || read > shortRead {
+			s.keys = at + read
+		}
+		if key != "" {
+			return []Credential{{key, at, Token, Certain}}
+		}
+	}
+	return nil
+}
+
+// urlAround returns the credentials of the URL that has an offset in it, if there is one.
+func (s *search) urlAround(at int) []Credential {
+	const ends = " \t\n\"'`\\"
+	before := s.text[s.urls:at]
+	before = before[strings.LastIndexAny(before, ends)+1:]
+	s.urls = at
+	found := strings.LastIndex(before, "://")
+	if found < 0 {
+		return nil
+	}
+	colon := at - len(before) + found
+	start, _ := wordAround(s.text, colon)
+	// A URL inside this one has its own turn.
+	own, _, _ := strings.Cut(upTo(s.text[colon+len("://"):min(len(s.text), colon+longestValue)], ends), "://")
+	return inURL(s.text[start:colon+len("://")+len(own)], start)
 }
 
 // IsPlaceholder reports whether a value only stands for a credential, as YOUR_API_KEY and <token> do.
@@ -89,43 +163,15 @@ func IsPlaceholder(value string) bool {
 	return value == "" || placeholderMarks().MatchString(value) || parseName(value).has(placeholderWords...)
 }
 
-// wordsIn gives the start and end of each run of letters, digits and the marks that names and tokens have.
-func wordsIn(text string) iter.Seq2[int, int] {
-	inWord := func(c byte) bool {
-		return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' || c == '-' || c == '.'
-	}
-	return func(yield func(int, int) bool) {
-		for start := 0; start < len(text); start++ {
-			end := start
-			for end < len(text) && inWord(text[end]) {
-				end++
-			}
-			if end > start && !yield(start, end) {
-				return
-			}
-			start = end
-		}
-	}
-}
-
-// credentialsAt returns the credentials that a word is, or leads to.
+// credentialsAt returns the credentials that follow a word.
 func credentialsAt(text string, start, end int) []Credential {
 	word := text[start:end]
 	rest := text[end:min(len(text), end+longestValue)]
 	switch {
 	case word == "-----BEGIN":
-		return privateKeyAt(text[start:end+len(rest)], start)
-	case strings.HasPrefix(rest, "://"):
-		// A URL inside this one has its own turn.
-		own, _, _ := strings.Cut(rest[len("://"):], "://")
-		return inURL(word+"://"+upTo(own, " \t\n\"'`\\"), start)
+		return privateKeyAt(text[start:], start)
 	case strings.EqualFold(word, "bearer") || strings.EqualFold(word, "basic"):
 		return schemeAt(word, rest, end)
-	}
-	if len(word) >= len("sk-1234567890123456") {
-		if token := vendorToken().FindString(strings.TrimRight(word, ".")); hasRun(token, isRandomRun) || strings.HasPrefix(token, "AKIA") {
-			return []Credential{{token, start, Token, Certain}}
-		}
 	}
 	return namedAt(text[:start], word, rest)
 }
@@ -139,11 +185,17 @@ func upTo(text, marks string) string {
 }
 
 func privateKeyAt(text string, at int) []Credential {
-	match := pemKey().FindStringSubmatchIndex(text)
+	const longestHead = 512
+	match := pemKey().FindStringSubmatchIndex(text[:min(len(text), longestHead)])
 	if match == nil {
 		return nil
 	}
-	return []Credential{{strings.TrimSpace(text[match[2]:match[3]]), at + match[2], PrivateKey, Certain}}
+	body := text[match[2]:]
+	end := 0
+	for end < len(body) && (isAlphanumeric(body[end]) || strings.IndexByte("+/= \t\r\n", body[end]) >= 0) {
+		end++
+	}
+	return []Credential{{strings.TrimSpace(body[:end]), at + match[2], PrivateKey, Certain}}
 }
 
 // schemeAt reads what follows Bearer or Basic. In a sentence, that is just a word.
@@ -195,8 +247,10 @@ func KeysInPath(address string) []string {
 	return slices.DeleteFunc(strings.Split(u.EscapedPath(), "/"), func(segment string) bool { return !IsLongKey(segment) })
 }
 
+const shortestLongKey = 20
+
 // IsLongKey is true of a key that needs no name to be taken for one.
-func IsLongKey(value string) bool { return len(value) >= 20 && isKey(value) }
+func IsLongKey(value string) bool { return len(value) >= shortestLongKey && isKey(value) }
 
 // certaintyOf judges a value that has the name of a credential.
 func certaintyOf(value string) Certainty {

@@ -60,10 +60,13 @@ func namedAt(before, word, rest string) []Credential {
 	if !strings.ContainsAny(rest[:min(len(rest), len(`'] =`)+1)], ":=,") && !strings.HasPrefix(rest, "  ") {
 		return nil
 	}
-	n := parseName(word)
 	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
+	if word == "code" && !inQuery || word == "key" && !mayBeLong(rest) { // These two are common in data.
+		return nil
+	}
+	n := parseName(word)
 	says := n.claim()
-	if inQuery && word == "code" {
+	if word == "code" {
 		says = faint
 	}
 	if says == noClaim {
@@ -87,11 +90,13 @@ func namedAt(before, word, rest string) []Credential {
 	c.Certainty = n.judge(says, c.Text)
 	isHeader := strings.HasPrefix(strings.ToLower(word), "x-") && says == firm
 	inForm := between == "=" && (inQuery || strings.HasSuffix(before, ";") || strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'"))
+	// A file of variables, such as .env, needs no quotes.
+	isVariable := between == "=" && says == firm && word == strings.ToUpper(word) && !strings.ContainsAny(value, "([")
 	isComparedOrListed := strings.ContainsAny(between, ",!") || strings.Contains(between, "==")
 	switch {
 	case isComparedOrListed:
 		c.Certainty = onlyIf(quoted && c.Certainty == Certain, Certain)
-	case !quoted && !inForm:
+	case !quoted && !inForm && !isVariable:
 		// This is a sentence, or code in which the value is a name or a call.
 		isCode := strings.ContainsAny(value, ".([")
 		c.Certainty = onlyIf(!isCode && (c.Certainty == Certain || c.Certainty == Likely && count(value).digits > 1), c.Certainty)
@@ -99,6 +104,11 @@ func namedAt(before, word, rest string) []Credential {
 		c.Certainty = max(c.Certainty, Likely)
 	}
 	return []Credential{c}
+}
+
+// mayBeLong is false if the value after a name is in quotes, and too short to be a key with no more said.
+func mayBeLong(rest string) bool {
+	return strings.Count(rest[:min(len(rest), len(`":"`)+shortestLongKey)], `"`) < len(`"""`) || strings.Contains(rest[:min(len(rest), 8)], `"""`)
 }
 
 func onlyIf(condition bool, c Certainty) Certainty {

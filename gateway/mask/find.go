@@ -1,0 +1,189 @@
+package mask
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact/escaped"
+)
+
+// A whole JSON value is searched as one text, with its escapes undone. That is much quicker than
+// searching each string, and the name before a value is there to see, at any depth of JSON in JSON.
+
+// span is where a text has a value.
+type span struct {
+	start, end int
+	kind       kind
+}
+
+// layer is a text, and the escapes that are undone to make the next layer.
+type layer struct {
+	text   []byte
+	scheme escaped.Scheme
+}
+
+// percentMarks undoes only what URLs must escape. In LIKE '%41…' and in 50%off, a percent sign is just that.
+var percentMarks = escaped.Scheme{Mark: '%', Read: readPercentMark}
+
+func readPercentMark(dst, src []byte) (_ []byte, width int) {
+	code, ok := escaped.HexAfter(src, "%", 2)
+	if !ok || code > '~' || isAlphanumeric(byte(code)) {
+		return append(dst, '%'), 1
+	}
+	return append(dst, byte(code)), len("%40")
+}
+
+// peel undoes escapes as far down as a URL in JSON in JSON in JSON. It returns the texts on the way there, outermost first.
+func peel(text []byte) (plain []byte, layers []layer) {
+	for _, scheme := range []escaped.Scheme{escaped.Backslashes, escaped.Backslashes, escaped.Backslashes, percentMarks} {
+		inner := scheme.Undo(text)
+		if len(inner) < len(text) {
+			layers = append(layers, layer{text, scheme})
+			text = inner
+		}
+	}
+	return text, layers
+}
+
+// locate moves spans, which are in order, from the next layer to this one.
+func (l layer) locate(spans []span) {
+	if len(spans) == 0 {
+		return
+	}
+	cursor := l.scheme.Cursor(l.text)
+	for i := range spans {
+		spans[i].start = cursor.Escaped(spans[i].start)
+		spans[i].end = cursor.Escaped(spans[i].end)
+	}
+}
+
+// findBuiltIn returns the spans of the built-in kinds, in order and without overlaps.
+func (m *Masker) findBuiltIn(text []byte) (spans []span) {
+	if m.builtIn == 0 {
+		return nil
+	}
+	plain, layers := peel(text)
+	searched := m.withoutPlaceholders(plain)
+	namesSecret := false
+	if m.builtIn.has(secret) {
+		spans, namesSecret = appendSecrets(spans, searched)
+	}
+	if m.builtIn.has(email) {
+		spans = appendEmails(spans, searched)
+	}
+	if m.builtIn&(numericKinds|1<<iban) != 0 {
+		spans = appendNumbers(spans, searched, m.builtIn)
+	}
+	spans = merge(spans)
+	for _, l := range slices.Backward(layers) {
+		l.locate(spans)
+		// A password may have a quote or a backslash in it. Then only its own layer shows where it ends.
+		if namesSecret {
+			spans = merge(appendPasswords(spans, m.withoutPlaceholders(l.text)))
+		}
+	}
+	return spans
+}
+
+// findPatterns returns the spans of the owner's patterns in a text, in order and without overlaps.
+// isQuoted says that the text is the inside of a JSON string, whose own escapes no pattern is meant for.
+func (m *Masker) findPatterns(text []byte, isQuoted bool) (spans []span) {
+	if len(m.patterns) == 0 {
+		return nil
+	}
+	plain, layers := peel(text)
+	spans = m.appendMatches(nil, plain)
+	for i, l := range slices.Backward(layers) {
+		l.locate(spans)
+		// A pattern may itself have a backslash or a percent sign in it.
+		isOwnLayer := isQuoted && i == 0 && l.scheme.Mark == '\\'
+		if !isOwnLayer {
+			spans = m.appendMatches(spans, l.text)
+		}
+	}
+	return spans
+}
+
+func (m *Masker) appendMatches(spans []span, text []byte) []span {
+	for _, p := range m.patterns {
+		for _, match := range p.FindAllIndex(text, -1) {
+			if match[0] < match[1] && !m.isInPlaceholder(view(text), match[0], match[1]) {
+				spans = append(spans, span{match[0], match[1], p.kind})
+			}
+		}
+	}
+	return merge(spans)
+}
+
+// withoutPlaceholders blanks them out, so that [masked:secret] is not the name of what follows it when a result is masked again.
+func (m *Masker) withoutPlaceholders(text []byte) string {
+	if !bytes.Contains(text, []byte(PlaceholderPrefix)) {
+		return view(text)
+	}
+	blanked := bytes.Clone(text)
+	for at := range blanked {
+		for i := range m.placeholderSize(view(blanked[at:])) {
+			blanked[at+i] = '*'
+		}
+	}
+	return view(blanked)
+}
+
+func (m *Masker) isInPlaceholder(text string, start, end int) bool {
+	const longestPlaceholder = 64
+	from := max(0, start-longestPlaceholder)
+	open := strings.LastIndexByte(text[from:start+1], '[')
+	return open >= 0 && end <= from+open+m.placeholderSize(text[from+open:])
+}
+
+// placeholderSize returns the length of the placeholder that a text starts with, or 0.
+func (m *Masker) placeholderSize(text string) int {
+	const longestCount = len(":999999")
+	rest, ok := strings.CutPrefix(text, PlaceholderPrefix)
+	if !ok {
+		return 0
+	}
+	for _, k := range m.kinds {
+		after, ok := strings.CutPrefix(rest, k.Noun())
+		count := len(after) - len(strings.TrimLeft(after, ":0123456789"))
+		if ok && count <= longestCount && strings.HasPrefix(after[count:], "]") {
+			return len(text) - len(after) + count + len("]")
+		}
+	}
+	return 0
+}
+
+// merge sorts spans and joins those that overlap, so that no end of a value is left over.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end, int(a.kind)-int(b.kind)) })
+	merged := spans[:0]
+	for _, s := range spans {
+		last := len(merged) - 1
+		switch {
+		case last < 0 || s.start >= merged[last].end:
+			merged = append(merged, s)
+		case s.kind == email && merged[last].kind == secret: // It is the end of a password, and the host after it.
+		default:
+			merged[last].end = max(merged[last].end, s.end)
+		}
+	}
+	return merged
+}
+
+// view reads bytes as a string without copying them. Nothing may keep the string.
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+func isDigit(c byte) bool        { return c-'0' < 10 }
+func isLetter(c byte) bool       { return (c|0x20)-'a' < 26 }
+func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }
+
+// byteAt returns 0 for an offset outside the text.
+func byteAt(text string, at int) byte {
+	if uint(at) < uint(len(text)) {
+		return text[at]
+	}
+	return 0
+}
