@@ -24,7 +24,7 @@ type PlannedWorkspace struct {
 	Flows map[string]string
 }
 
-// PlannedGrant is the tools that a grant will admit, by their server's own names.
+// PlannedGrant is the tools that a grant will admit, by their names without the server's prefix.
 type PlannedGrant struct {
 	Server         string
 	Remote, Listed bool
@@ -33,11 +33,7 @@ type PlannedGrant struct {
 
 // PlanGrant returns what a grant admits of its server's tools, which are nil if they are not known.
 func PlanGrant(grant workspace.Grant, tools, pins workspace.Definitions) PlannedGrant {
-	admitted := workspace.Definitions{}
-	for _, name := range listing.Admitted(grant, tools, pins) {
-		admitted[name] = tools[name]
-	}
-	return PlannedGrant{Server: grant.Server, Listed: tools != nil, Tools: admitted}
+	return PlannedGrant{Server: grant.Server, Listed: tools != nil, Tools: listing.Admitted(grant, tools, pins)}
 }
 
 // planned is a PlannedWorkspace as the surroundings of its flows.

@@ -45,6 +45,17 @@ func findForPage(c Caller, mounts []*live.Mount, name string) (policy.Target, er
 	return t, nil
 }
 
+// renamedForPages returns the tool that an app's pages mean by a name, at the endpoint of its one server, if an owner has renamed it.
+func renamedForPages(app *listing.Offer, name string) *listing.Item {
+	if app == nil || !app.HasApp || app.Index.Called(listing.Tools, name) != nil {
+		return nil
+	}
+	if tool := app.Index.ByName[listing.Tools][name]; tool != nil && !tool.ModelOnly {
+		return tool
+	}
+	return nil
+}
+
 // isTaken reports whether a name is, or could become, one that the model calls.
 func isTaken(c Caller, mounts []*live.Mount, name string) bool {
 	if findLocal(c, listing.Tools, name).Item != nil {
@@ -88,7 +99,13 @@ func unlistedDenial(c Caller, t policy.Target) string {
 // the model gets only the tools with a page, which a host shows for no tool that is not listed.
 func appTools(c Caller, mounts []*live.Mount, apps listing.Apps, m *live.Mount, app *listing.Offer) []*listing.Item {
 	if c.Server != "" {
-		return app.WithAppOnly
+		tools := slices.Clip(app.WithAppOnly)
+		for _, tool := range app.WithAppOnly {
+			if renamedForPages(app, tool.Name) != nil {
+				tools = append(tools, tool.ForPages())
+			}
+		}
+		return tools
 	}
 	inMode := modeTools(c) != nil
 	addressed, _ := withPages(c, mounts, m, app.WithAppOnly)

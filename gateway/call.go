@@ -1,12 +1,15 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/gateway/listing"
+	"github.com/patchbay-mcp/patchbay/gateway/live"
 	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/gateway/upstream"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
@@ -127,7 +130,12 @@ func (g *Gateway) readyFor(ctx context.Context, c *call) error {
 }
 
 func (c *call) deletesFile(ctx context.Context) bool {
-	if c.Method != wire.CallTool || !strings.HasSuffix(c.name, protocol.ToolDelete) {
+	mounts, _ := c.Mounts()
+	namesDelete := func(m *live.Mount) bool {
+		called := cmp.Or(m.Stored.ToolSettings[protocol.ToolDelete].Name, protocol.ToolDelete)
+		return m.Server().IsFiles() && strings.HasSuffix(c.name, called)
+	}
+	if c.Method != wire.CallTool || !slices.ContainsFunc(mounts, namesDelete) {
 		return false
 	}
 	found, err := route(ctx, c.Caller, c.kind, c.name)

@@ -79,13 +79,16 @@ func find(c Caller, mounts []*live.Mount, kind listing.Kind, name string) (polic
 		return place(c, mounts, name, isTemplate)
 	}
 	for _, m := range mounts {
-		x := m.Shared.SeenBy(c.Client).Index()
+		x := m.IndexOf(m.Shared.SeenBy(c.Client))
 		if x == nil {
 			continue
 		}
 		it := x.ByExposed[kind][name]
 		if c.Server != "" {
-			it = x.ByName[kind][name]
+			it = x.Called(kind, name)
+		}
+		if it == nil && c.Server != "" && c.AppsHost && kind == listing.Tools {
+			it = renamedForPages(m.OfferTo(c.Client), name)
 		}
 		if it == nil {
 			continue

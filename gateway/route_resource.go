@@ -84,7 +84,7 @@ func onlyServer(c Caller, mounts []*live.Mount, uri string, claims claim) (polic
 	t := policy.Target{Denial: noSuchThing}
 	var choices []string
 	for _, m := range mounts {
-		x := m.Shared.SeenBy(c.Client).Index()
+		x := m.IndexOf(m.Shared.SeenBy(c.Client))
 		if x == nil || !claims(m, x, uri) {
 			continue
 		}

@@ -72,7 +72,7 @@ func (s *subscription) pass(own string, params wire.Object) {
 		return
 	}
 	uri := params.Text("uri")
-	x := t.Mount.Shared.SeenBy(caller.Client).Index()
+	x := t.Mount.IndexOf(t.Mount.Shared.SeenBy(caller.Client))
 	if x == nil || t.Mount.Denial(listing.Resources, x.Resource(uri)) != "" {
 		return
 	}

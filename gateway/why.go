@@ -134,13 +134,13 @@ func whyMissing(c Caller, name string) (Verdict, error) {
 	v := Verdict{Outcome: Missing, Reason: "no server that is enabled in the workspace has a tool of this name"}
 	for _, m := range mounts {
 		s := m.Server()
-		x := m.Shared.Index()
+		x := m.IndexOf(m.Shared)
 		own, named := strings.CutPrefix(name, s.Name+listing.Separator)
 		if x == nil {
 			continue
 		}
 		like := func(it *listing.Item) bool {
-			return strings.EqualFold(it.Name, own) || strings.EqualFold(it.Exposed, name)
+			return strings.EqualFold(it.Name, own) || strings.EqualFold(it.CalledName(), own) || strings.EqualFold(it.Exposed, name)
 		}
 		if i := slices.IndexFunc(x.Tools(), like); i >= 0 {
 			v.Server = s.Name

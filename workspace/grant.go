@@ -14,6 +14,7 @@ type Grant struct {
 	// Filter is the owners'. Selection is the workspace admins', and can only narrow it.
 	Filter, Selection Filter
 	Rules             []StoredRule
+	ToolSettings      SettingsByTool
 	// Pinned withholds the tools whose definitions an owner has not accepted.
 	Pinned bool
 	// Disabled keeps all of the above for later, and admits nothing meanwhile.
@@ -27,9 +28,9 @@ const Absent = -1
 
 func grants(t db.Tx, where string, args ...any) ([]Grant, error) {
 	columns := func(g *Grant) []any {
-		return []any{&g.WorkspaceID, &g.ServerID, &g.Workspace, &g.Server, db.InJSON(&g.Filter), db.InJSON(&g.Selection), db.InJSON(&g.Rules), &g.Pinned, &g.Disabled, &g.Revision}
+		return []any{&g.WorkspaceID, &g.ServerID, &g.Workspace, &g.Server, db.InJSON(&g.Filter), db.InJSON(&g.Selection), db.InJSON(&g.Rules), db.InJSON(&g.ToolSettings), &g.Pinned, &g.Disabled, &g.Revision}
 	}
-	return db.All(t, columns, `SELECT w.id, s.id, w.name, s.name, g.filter, g.selection, g.rules, g.pinned, g.disabled, g.revision FROM grants g
+	return db.All(t, columns, `SELECT w.id, s.id, w.name, s.name, g.filter, g.selection, g.rules, g.tool_settings, g.pinned, g.disabled, g.revision FROM grants g
 		JOIN workspaces w ON w.id = g.workspace_id JOIN servers s ON s.id = g.server_id
 		WHERE `+where+` ORDER BY s.name, w.name`, args...)
 }

@@ -76,7 +76,10 @@ func (gp *grantPlanner) removeGrant(ctx context.Context, w workspace.Workspace, 
 
 func (gp *grantPlanner) planGrant(ctx context.Context, w *plannedWorkspace, g *plannedGrant, given *configfile.Grant) {
 	stored := exportGrant(g.before)
-	stored.Rules = nil // Rules are kept one by one.
+	stored.Rules = nil // Rules and tool settings are kept one by one.
+	stored.ToolSettings = nil
+	gp.planToolSettings(ctx, g, given.ToolSettings)
+	gp.useOwnNames(ctx, g, given)
 	// Naming tools turns no_tools off, as it does with the flags.
 	stored.NoTools = stored.NoTools && len(given.Tools) == 0
 	stored.Selection.NoTools = stored.Selection.NoTools && len(given.Selection.Tools) == 0
@@ -128,6 +131,10 @@ func (gp *grantPlanner) saveGrant(ctx context.Context, w workspace.Workspace, g 
 		return err
 	}
 	if err := gp.grantStore.SetRules(ctx, g.Grant); err != nil {
+		return err
+	}
+	planned := func(workspace.Grant) (workspace.SettingsByTool, error) { return g.ToolSettings, nil }
+	if err := gp.grantStore.EditToolSettings(ctx, g.Grant, planned); err != nil {
 		return err
 	}
 	if g.Pinned != g.before.Pinned {

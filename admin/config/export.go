@@ -125,7 +125,10 @@ func (s *exporter) exportSetup(setup workspace.Setup) *configfile.File {
 }
 
 func exportGrant(g workspace.Grant) *configfile.Grant {
-	return &configfile.Grant{Filter: g.Filter, Selection: g.Selection, Pinned: g.Pinned, Disabled: g.Disabled, Rules: xslices.Map(g.Rules, func(r workspace.StoredRule) workspace.Rule { return r.Rule })}
+	return &configfile.Grant{
+		Filter: g.Filter, Selection: g.Selection, Pinned: g.Pinned, Disabled: g.Disabled, ToolSettings: g.ToolSettings,
+		Rules: xslices.Map(g.Rules, func(r workspace.StoredRule) workspace.Rule { return r.Rule }),
+	}
 }
 
 func exportFlow(source string, paused bool) *configfile.Source {

@@ -108,6 +108,7 @@ func lostWithGrant(w workspace.WorkspaceSetup, server string) (lost []string) {
 			continue
 		}
 		lost = counted("rule", xslices.Map(g.Rules, func(r workspace.StoredRule) string { return r.Name }))
+		lost = append(lost, counted("tool setting", g.ToolSettings.Tools())...)
 		if g.Pinned {
 			lost = append(lost, "the tool definitions that were accepted for its pin")
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/admin/servers"
 	"github.com/patchbay-mcp/patchbay/auth"
 	"github.com/patchbay-mcp/patchbay/gateway"
+	"github.com/patchbay-mcp/patchbay/gateway/listing"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -109,12 +110,13 @@ func (s *Rules) set(ctx context.Context, in *SetRuleInput) (GrantRule, error) {
 	if err != nil {
 		return GrantRule{}, err
 	}
-	tools, err := s.knownTools.ForRules(ctx, server)
+	known, err := s.knownTools.Of(ctx, server)
 	if err != nil {
 		return GrantRule{}, err
 	}
+	tools := listing.RuleTools(server.Name, known)
 	review := s.reviewer.review(org, grant, tools)
-	stored := workspace.StoredRule{Rule: in.Body}
+	stored := workspace.StoredRule{Rule: listing.OwnRule(grant, in.Body, known)}
 	stored.Name = in.Rule
 	if err := CheckRule(stored.Rule, tools); err != nil {
 		return GrantRule{}, err

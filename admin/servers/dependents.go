@@ -37,7 +37,7 @@ func NewDependents(p *admin.Parts) *Dependents {
 	}
 }
 
-// BrokenBy names, each with its reason, the flows and rules that work now and would not if a server had other tools.
+// BrokenBy names, each with its reason, the flows, rules and tool settings that work now and would not if a server had other tools.
 func (s *Dependents) BrokenBy(ctx context.Context, server workspace.Server, after workspace.Definitions) (broken []string, _ error) {
 	before, err := s.knownTools.Of(ctx, server)
 	if err != nil {
@@ -53,6 +53,7 @@ func (s *Dependents) BrokenBy(ctx context.Context, server workspace.Server, afte
 			return nil, err
 		}
 		place := qualified(w.Org, w.Name)
+		broken = append(broken, settingsBreaks(grant, place, before, after)...)
 		for _, stored := range grant.Rules {
 			if reason := ruleBreak(stored, listing.RuleTools(server.Name, before), listing.RuleTools(server.Name, after)); reason != "" {
 				broken = append(broken, fmt.Sprintf("rule %q of %s in workspace %s would catch calls that it lets through now, since %s", stored.Name, server.Name, place, reason))

@@ -12,6 +12,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/auth"
 	"github.com/patchbay-mcp/patchbay/flow"
+	"github.com/patchbay-mcp/patchbay/gateway/listing"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -31,12 +32,13 @@ var (
 
 // WorkspaceChange is what is about to be done in a workspace. Its parts are judged together.
 type WorkspaceChange struct {
-	RemoveFlow     string     `json:"remove_flow,omitzero"`
-	DeployFlow     *NextFlow  `json:"deploy_flow,omitzero"`
-	RemoveVariable string     `json:"remove_variable,omitzero"`
-	Disable        string     `json:"disable,omitzero" doc:"A server."`
-	Filter         *GrantEdit `json:"filter,omitzero"`
-	Selection      *GrantEdit `json:"selection,omitzero"`
+	RemoveFlow     string      `json:"remove_flow,omitzero"`
+	DeployFlow     *NextFlow   `json:"deploy_flow,omitzero"`
+	RemoveVariable string      `json:"remove_variable,omitzero"`
+	Disable        string      `json:"disable,omitzero" doc:"A server."`
+	Filter         *GrantEdit  `json:"filter,omitzero"`
+	Selection      *GrantEdit  `json:"selection,omitzero"`
+	Tool           *GrantToolEdit `json:"tool,omitzero"`
 }
 
 // NextFlow is a flow's next version.
@@ -114,6 +116,11 @@ func (s *Dependents) checkNames(ctx context.Context, w workspace.Workspace, in *
 			return err
 		}
 	}
+	if change.Tool != nil {
+		if err := s.checkToolEdit(ctx, w, change.Tool); err != nil {
+			return err
+		}
+	}
 	if change.Filter == nil {
 		return nil
 	}
@@ -175,10 +182,17 @@ func (s *Dependents) OfChange(ctx context.Context, w workspace.Workspace, change
 		o.variables = slices.DeleteFunc(o.variables, func(v workspace.Variable) bool { return v.Name == change.RemoveVariable })
 		o.disable(change.Disable)
 		if filter := change.Filter; filter != nil {
-			o.edit(filter.Server, func(g *offeredGrant) { g.Filter = filter.Edit.Apply(g.Filter) })
+			o.edit(filter.Server, func(g *offeredGrant) {
+				g.Filter = listing.OwnFilter(g.Grant, filter.Edit, g.Filter, g.tools).Apply(g.Filter)
+			})
 		}
 		if selection := change.Selection; selection != nil {
-			o.edit(selection.Server, func(g *offeredGrant) { g.Selection = selection.Edit.Apply(g.Selection) })
+			o.edit(selection.Server, func(g *offeredGrant) {
+				g.Selection = listing.OwnFilter(g.Grant, selection.Edit, g.Selection, g.tools).Apply(g.Selection)
+			})
+		}
+		if tool := change.Tool; tool != nil {
+			o.edit(tool.Server, tool.applyTo)
 		}
 	})
 }

@@ -86,6 +86,9 @@ type Grant struct {
 	Problem     string           `json:"problem,omitzero"`
 	Disabled    bool             `json:"disabled,omitzero" doc:"It admits nothing, and keeps its controls until it is enabled again."`
 	Breaks      []flow.Break     `json:"breaks,omitempty" doc:"Given by a change: the flows that it breaks."`
+
+	ToolSettings workspace.SettingsByTool `json:"tool_settings,omitempty" doc:"By the server's own name for each tool."`
+	ToolProblems []string                 `json:"tool_problems,omitempty" doc:"Where those no longer fit the server's tools."`
 }
 
 // describeSettings returns what is stored of a grant, without what that comes to.
@@ -98,6 +101,8 @@ func describeSettings(g workspace.Grant) Grant {
 		Rules:     len(g.Rules),
 		Pinned:    g.Pinned,
 		Disabled:  g.Disabled,
+
+		ToolSettings: g.ToolSettings,
 	}
 }
 
@@ -111,7 +116,7 @@ type EnableInput struct {
 // DisableInput names the grant to disable.
 type DisableInput struct {
 	admin.OfGrant
-	Forget bool `query:"forget" doc:"Also delete its filter, selection, rules and pins. It may be disabled already."`
+	Forget bool `query:"forget" doc:"Also delete its filter, selection, rules, pins and tool settings. It may be disabled already."`
 }
 
 // AuditTarget says so if the grant is deleted too.
@@ -141,11 +146,15 @@ func (s *Grants) enable(ctx context.Context, in *EnableInput) (Grant, error) {
 		return Grant{}, err
 	}
 	grant := workspace.Grant{WorkspaceID: w.ID, ServerID: server.ID, Revision: in.Revision}
-	breaks := servers.Noted(s.dependents.OfChange(ctx, w, servers.WorkspaceChange{Filter: in.edit()}))
 	before, err := s.grantStore.Find(ctx, w, server.Name)
 	if err != nil && !errors.Is(err, workspace.ErrNotFound) {
 		return Grant{}, err
 	}
+	in.Body, err = s.knownTools.OwnFilter(ctx, server, before, in.Body, before.Filter)
+	if err != nil {
+		return Grant{}, err
+	}
+	breaks := servers.Noted(s.dependents.OfChange(ctx, w, servers.WorkspaceChange{Filter: in.edit()}))
 	if err := s.grantStore.Enable(ctx, grant, in.Body); err != nil {
 		return Grant{}, err
 	}
@@ -173,7 +182,15 @@ func (s *Grants) selectTools(ctx context.Context, in *EnableInput) (Grant, error
 
 // edit looks for the grant and not the server, so an admin learns nothing of the servers that their workspace lacks.
 func (s *Grants) edit(ctx context.Context, in *EnableInput, change servers.WorkspaceChange, save func(context.Context, workspace.Grant, workspace.FilterEdit) error) (Grant, error) {
-	grant, _, err := s.find.Grant(ctx, in.OfGrant)
+	grant, server, err := s.find.Grant(ctx, in.OfGrant)
+	if err != nil {
+		return Grant{}, err
+	}
+	what, before := "filter", grant.Filter
+	if change.Selection != nil {
+		what, before = "selection", grant.Selection
+	}
+	in.Body, err = s.knownTools.OwnFilter(ctx, server, grant, in.Body, before)
 	if err != nil {
 		return Grant{}, err
 	}
@@ -186,11 +203,7 @@ func (s *Grants) edit(ctx context.Context, in *EnableInput, change servers.Works
 	if err := save(ctx, grant, in.Body); err != nil {
 		return Grant{}, err
 	}
-	if change.Selection != nil {
-		noteFilter(admin.ChangeOf(ctx), "selection", grant.Selection, in.Body)
-	} else {
-		noteFilter(admin.ChangeOf(ctx), "filter", grant.Filter, in.Body)
-	}
+	noteFilter(admin.ChangeOf(ctx), what, before, in.Body)
 	return s.describeChanged(ctx, in.InWorkspace, grant.Server, breaks)
 }
 

@@ -14,6 +14,7 @@ func Handlers(p *admin.Parts) []admin.Handler {
 		workspacesOperations.Handlers(newWorkspaces(p)),
 		grantsOperations.Handlers(newGrants(p)),
 		pinsOperations.Handlers(newPins(p)),
+		toolSettingsOperations.Handlers(newToolSettings(p)),
 		toolsOperations.Handlers(newTools(p)),
 		filesOperations.Handlers(NewFiles(p)),
 		keysOperations.Handlers(newKeys(p)),

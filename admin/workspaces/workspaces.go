@@ -267,7 +267,7 @@ func (s *Workspaces) describeReach(ctx context.Context, r report.Reach) (Grant, 
 	g.Unmatched = r.Unmatched
 	g.Withheld = r.Withheld
 	g.Problem = r.Problem.Reason
-	if !r.Hidden {
+	if !r.Hidden && len(r.Grant.ToolSettings) == 0 {
 		return g, nil
 	}
 	server, err := s.serverStore.ByID(ctx, r.Grant.ServerID)
@@ -278,14 +278,18 @@ func (s *Workspaces) describeReach(ctx context.Context, r report.Reach) (Grant, 
 	if err != nil || known == nil {
 		return g, err
 	}
+	g.ToolProblems = listing.SettingsProblems(r.Grant, known)
+	if !r.Hidden {
+		return g, nil
+	}
 	pins, err := s.grantStore.Pins(ctx, server, r.Grant.WorkspaceID)
 	if err != nil {
 		return g, err
 	}
 	g.Tools, g.Bytes = 0, 0
-	for _, name := range listing.Admitted(r.Grant, known, pins) {
+	for _, definition := range listing.Admitted(r.Grant, known, pins) {
 		g.Tools++
-		g.Bytes += len(known[name])
+		g.Bytes += len(definition)
 	}
 	return g, nil
 }

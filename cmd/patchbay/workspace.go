@@ -44,7 +44,7 @@ func workspaceCommand(cli *globals) *cobra.Command {
 			})
 		}),
 		workspaceEnableCommand(cli), workspaceSelectCommand(cli), workspaceDisableCommand(cli),
-		workspaceSetCommand(cli), workspaceRemoveCommand(cli))
+		workspaceToolCommand(cli), workspaceSetCommand(cli), workspaceRemoveCommand(cli))
 	cmd.AddCommand(pinCommands(cli)...)
 	return cmd
 }
@@ -122,7 +122,7 @@ func filterCommand(cli *globals, name, short string, operation admin.Operation[w
 		return nil
 	})
 	bindFilter(cmd, &edit)
-	cmd.Flags().BoolVar(&edit.Reset, "reset", false, "clear the flags that are left out; rules and pins stay")
+	cmd.Flags().BoolVar(&edit.Reset, "reset", false, "clear the flags that are left out; rules, pins and tool settings stay")
 	return dryRunFlag(cmd, &dryRun)
 }
 
@@ -135,7 +135,7 @@ func workspaceDisableCommand(cli *globals) *cobra.Command {
 		removed, err := workspaces.Disable.Run(ctx, c, workspaces.DisableInput{OfGrant: cli.scope.ofGrant(args[0], args[1]), Forget: forget})
 		return confirmRemoval(cli.out, removed, err, "Disabled %s in %s%s.", args[1], args[0], flagged(forget, ", and forgot its filter, rules and pins"))
 	})
-	cmd.Flags().BoolVar(&forget, "forget", false, "delete its filter, selection, rules and pins too")
+	cmd.Flags().BoolVar(&forget, "forget", false, "delete its filter, selection, rules, pins and tool settings too")
 	return dryRunFlag(cmd, &dryRun)
 }
 
@@ -184,7 +184,8 @@ const everything = "everything"
 
 func describeControls(g workspaces.Grant) string {
 	return g.Filter.Describe() + flagged(!g.Selection.Open(), ", narrowed to "+g.Selection.Describe()) +
-		flagged(g.Pinned, ", pinned") + flagged(g.Rules > 0, ", "+count(g.Rules, "rule"))
+		flagged(g.Pinned, ", pinned") + flagged(g.Rules > 0, ", "+count(g.Rules, "rule")) +
+		flagged(len(g.ToolSettings) > 0, ", settings for "+count(len(g.ToolSettings), "tool"))
 }
 
 func grantWarning(g workspaces.Grant) string {
@@ -197,6 +198,8 @@ func grantWarning(g workspaces.Grant) string {
 		return "it has not listed its tools yet; `patchbay server test " + g.Server + "` asks it"
 	case g.Withheld > 0:
 		return "its pin withholds " + count(g.Withheld, "tool") + "; `patchbay workspace accept` shows why"
+	case len(g.ToolProblems) > 0:
+		return strings.Join(g.ToolProblems, "; ")
 	case len(g.Unmatched) > 0:
 		return "nothing granted matches " + list(g.Unmatched)
 	case len(g.SharedNames) > 0:

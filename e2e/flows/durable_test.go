@@ -66,16 +66,21 @@ func texts(all ...string) (arguments []string) {
 
 func TestARunGoesOnAfterACrashAndRepeatsOnlyWhatIsSafe(t *testing.T) {
 	r := start(t)
-	r.withTools("wait" + remote.Idempotent)
+	const doubted = "wait_doubted" + remote.Idempotent
+	r.withTools("wait"+remote.Idempotent, doubted)
+	r.Run("workspace", "tool", "default", "crm", doubted, "--read-only=false")
 	for name, middle := range map[string]string{
+		"corrected": calls("middle", doubted, "corrected"),
 		"hinted": calls("middle", "wait"+remote.Idempotent, "hinted"), "said": calls("middle", "wait", "said", "safeToRepeat = true"), "unsafe": calls("middle", "wait", "unsafe"),
 	} {
 		r.tool(name, acknowledge, calls("first", "echo", name+" first")+middle+calls("last", "echo", "after {{ first.data.text }}")+
 			`call.mcp -> first.input  first.result -> middle.input  middle.result -> last.input  middle.error -> last.input  last.result -> done.input`)
 	}
 	hinted, said, unsafe := r.queue("hinted", `{}`), r.queue("said", `{}`), r.queue("unsafe", `{}`)
+	corrected := r.queue("corrected", `{}`)
 	r.awaitGot("wait", 2)
 	r.awaitGot("wait"+remote.Idempotent, 1)
+	r.awaitGot(doubted, 1)
 	// An idempotent call does not wait for the step before it to be stored.
 	harness.Until(t, "the first steps are stored", func() bool { return len(r.run(hinted).Steps) == 3 && len(r.run(said).Steps) == 3 })
 	r.gateway.Kill()
@@ -87,10 +92,12 @@ func TestARunGoesOnAfterACrashAndRepeatsOnlyWhatIsSafe(t *testing.T) {
 	stopped := r.await(unsafe, workspace.RunInterrupted)
 	assert.Contains(t, stopped.Error, "the outcome of middle is unknown")
 	assert.ElementsMatch(t, texts("said", "said", "unsafe"), r.crm.Got("wait"))
+	r.await(corrected, workspace.RunInterrupted)
+	assert.Len(t, r.crm.Got(doubted), 1, "an owner has said that it writes")
 
 	r.Run("flow", "retry", unsafe)
 	r.await(unsafe, workspace.RunSucceeded)
-	assert.ElementsMatch(t, texts("hinted first", "said first", "unsafe first", "after hinted first", "after said first", "after unsafe first"), r.crm.Got("echo"))
+	assert.ElementsMatch(t, texts("corrected first", "hinted first", "said first", "unsafe first", "after hinted first", "after said first", "after unsafe first"), r.crm.Got("echo"))
 	assert.Contains(t, r.Fail("flow", "retry", unsafe), "only a failed or interrupted run")
 }
 

@@ -102,6 +102,9 @@ var plans = map[string]plan{
 		prints: []string{"bo@example.com"},
 	},
 	"docs/controls.md": {prepare: prepareControls, prints: []string{"is allowed", "Connected github", "is approved"}},
+	"docs/tools.md": {prints: []string{"slack__announce", "channel=#general"}, prepare: func(s *stage) {
+		s.add("slack", "slack", map[string]string{"base_url": slacktest.Start(s.t).BaseURL(), "token": slacktest.BotToken})
+	}},
 	"docs/clients.md": {
 		prepare: func(s *stage) {
 			s.replace("http://127.0.0.1:7420", s.serve())

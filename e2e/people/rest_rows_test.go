@@ -161,6 +161,8 @@ var restRows = []row{
 	may(owner, `DELETE `+grant).on(aSpareGrant),
 	may(owner, `PUT `+grant+`/filter {}`),
 	may(wsAdmin, `GET `+grant+`/tools`),
+	may(wsAdmin, `GET `+grant+`/tools/{tool}`),
+	may(owner, `PUT `+grant+`/tools/{tool} {"description":"Copies."}`),
 	may(wsAdmin, `PUT `+grant+`/selection {}`),
 	may(member, `GET `+ws+`/tools`),
 	may(member, `POST `+ws+`/call {"name":"t_greet"}`).reads(),

@@ -60,7 +60,11 @@ func (it *Item) WithPages(address func(page string) string) *Item {
 func (it *Item) ForPages() *Item {
 	// A host would otherwise offer its user the same page twice.
 	ui := it.Fields.Object("_meta").Object("ui").With("entrypoints", nil)
-	return it.variant(it.Name, visibleOnlyTo(toApp, it.mendedFields(), ui))
+	fields := it.mendedFields()
+	if it.IsRenamed() {
+		fields = fields.With("name", wire.Quote(it.Name))
+	}
+	return it.variant(it.Name, visibleOnlyTo(toApp, fields, ui))
 }
 
 // visibleOnlyTo returns a tool with ui as its _meta.ui, and one kind of caller in its visibility.

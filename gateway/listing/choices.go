@@ -1,9 +1,6 @@
 package listing
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/patchbay-mcp/patchbay/internal/xslices"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
@@ -32,12 +29,6 @@ func (x *Index) Choices(grant *workspace.Grant) []Choice {
 }
 
 // KnownChoices is Choices for stored definitions, in order of name.
-func KnownChoices(grant workspace.Grant, tools workspace.Definitions) (choices []Choice) {
-	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		it, err := newItem(grant.Server, Tools, tools[name])
-		if err == nil { // No client is offered a malformed tool.
-			choices = append(choices, choiceOf(&grant, it))
-		}
-	}
-	return choices
+func KnownChoices(grant workspace.Grant, tools workspace.Definitions) []Choice {
+	return xslices.Map(knownTools(grant, tools), func(it *Item) Choice { return choiceOf(&grant, it) })
 }

@@ -33,6 +33,9 @@ func (g *Grant) Denial(kind Kind, it *Item, unconnected bool) string {
 	if denial := g.filterDenial(kind, it); denial != "" {
 		return denial
 	}
+	if it.displaced {
+		return "an owner has given its name to another tool"
+	}
 	if kind == Tools && !g.fitsPin(it) {
 		return "the grant is pinned, and no owner has accepted this tool as it now is"
 	}
@@ -49,7 +52,7 @@ func (g *Grant) Withholds(tool *Item, unconnected bool) bool {
 
 // Open reports whether the grant admits everything.
 func (g *Grant) Open() bool {
-	return g.Stored.Filter.Open() && g.Stored.Selection.Open() && !g.Stored.Pinned && len(g.Rules) == 0
+	return g.Stored.Filter.Open() && g.Stored.Selection.Open() && !g.Stored.Pinned && len(g.Rules) == 0 && len(g.Stored.ToolSettings) == 0
 }
 
 // Offer returns what the grant admits of an index.
@@ -78,25 +81,26 @@ func (g *Grant) fitsPin(tool *Item) bool {
 	return !g.Stored.Pinned || bytes.Equal(g.Pins[tool.Name], tool.Canonical())
 }
 
-// Admitted returns the names of those of a server's tools that a grant would admit, with the pins that it would have.
-// It leaves out app-only tools, which no flow or model gets.
-func Admitted(grant workspace.Grant, tools, pins workspace.Definitions) (names []string) {
+// Admitted returns those of a server's tools that a grant would admit, with the pins that it would have, as the
+// endpoint of that one server would list them. It leaves out app-only tools, which no flow or model gets.
+func Admitted(grant workspace.Grant, tools, pins workspace.Definitions) workspace.Definitions {
 	g := Grant{Stored: grant, Pins: pins}
-	for name, definition := range tools {
-		if it, err := newItem(grant.Server, Tools, definition); err == nil && !it.AppOnly && g.Denial(Tools, it, false) == "" {
-			names = append(names, name)
+	admitted := workspace.Definitions{}
+	for _, it := range knownTools(grant, tools) {
+		if !it.AppOnly && g.Denial(Tools, it, false) == "" {
+			admitted[it.CalledName()] = it.Fields.JSON()
 		}
 	}
-	return names
+	return admitted
 }
 
 func filtered(f *workspace.Filter, whose string, kind Kind, it *Item) string {
 	switch {
 	case kind == Tools && f.NoTools:
 		return "the " + whose + " admits no tools"
-	case f.Narrow() && !workspace.Matches(patterns(f, kind), it.Name, it.Exposed):
+	case f.Narrow() && !workspace.Matches(patterns(f, kind), it.Name, it.Original().Exposed):
 		return "the " + whose + "'s patterns do not name this " + kinds[kind].noun
-	case kind == Tools && f.Excepts(it.Name, it.Exposed):
+	case kind == Tools && f.Excepts(it.Name, it.Original().Exposed):
 		return "the " + whose + " excepts this tool"
 	case f.ReadOnly && kind == Tools && !it.ReadOnly:
 		return "the " + whose + " is read-only"
@@ -112,14 +116,16 @@ func patterns(f *workspace.Filter, kind Kind) []string {
 func (x *Index) Unmatched(f *workspace.Filter) (idle []string) {
 	for _, kind := range []Kind{Tools, Prompts} {
 		for _, pattern := range patterns(f, kind) {
-			names := func(it *Item) bool { return workspace.Matches([]string{pattern}, it.Name, it.Exposed) }
+			names := func(it *Item) bool { return workspace.Matches([]string{pattern}, it.Name, it.Original().Exposed) }
 			if x.ByName[kind][pattern] == nil && !slices.ContainsFunc(x.all(kind), names) {
 				idle = append(idle, pattern)
 			}
 		}
 	}
 	for _, pattern := range f.Except { // A slip here leaves a tool exposed.
-		names := func(it *Item) bool { return workspace.MatchesLoosely([]string{pattern}, it.Name, it.Exposed) }
+		names := func(it *Item) bool {
+			return workspace.MatchesLoosely([]string{pattern}, it.Name, it.Original().Exposed)
+		}
 		if x.ByName[Tools][pattern] == nil && !slices.ContainsFunc(x.Tools(), names) {
 			idle = append(idle, pattern)
 		}

@@ -36,6 +36,8 @@ type Index struct {
 	// All is what an unfiltered grant admits.
 	All Offer
 	resourceIndex
+	// renamed has the tools that an owner has renamed, by those names.
+	renamed map[string]*Item
 }
 
 // Tools returns all the server's tools, the app-only ones among them.
@@ -53,7 +55,12 @@ func NewIndex(server string, listing *workspace.Listing) *Index {
 	if listing == nil {
 		return nil
 	}
-	x := &Index{Server: server, Listing: listing}
+	return newIndex(server, listing, nil)
+}
+
+func newIndex(server string, listing *workspace.Listing, settings workspace.SettingsByTool) *Index {
+	x := &Index{Server: server, Listing: listing, renamed: map[string]*Item{}}
+	adjuster := newAdjuster(server, settings)
 	x.All.Index = x
 	x.Capabilities, _ = wire.ParseObject(listing.Capabilities)
 	_ = json.Unmarshal(listing.SetAside, &x.SetAside) // Most servers report none.
@@ -63,9 +70,10 @@ func NewIndex(server string, listing *workspace.Listing) *Index {
 	for kind, list := range [KindCount][]jsontext.Value{listing.Tools, listing.Prompts, listing.Resources, listing.Templates} {
 		x.ByName[kind] = make(map[string]*Item, len(list))
 		x.ByExposed[kind] = make(map[string]*Item, len(list))
+		taken := make(map[string]bool, len(list))
 		for position, raw := range list {
 			it, err := newItem(server, Kind(kind), raw)
-			if err == nil && x.ByExposed[kind][it.Exposed] != nil {
+			if err == nil && taken[it.Exposed] {
 				err = errors.New("an earlier one has the same name")
 			}
 			if err != nil {
@@ -80,14 +88,27 @@ func NewIndex(server string, listing *workspace.Listing) *Index {
 				x.SetAside = append(x.SetAside, aside)
 				continue
 			}
-			x.ByName[kind][it.Name] = it
-			x.ByExposed[kind][it.Exposed] = it
-			x.All.Items[kind] = append(x.All.Items[kind], it)
+			taken[it.Exposed] = true
+			if Kind(kind) == Tools {
+				it = adjuster.adjust(it)
+			}
+			x.add(Kind(kind), it)
 		}
 	}
 	x.All.findApp()
 	x.indexResources()
 	return x
+}
+
+func (x *Index) add(kind Kind, it *Item) {
+	x.ByName[kind][it.Name] = it
+	x.All.Items[kind] = append(x.All.Items[kind], it)
+	if !it.displaced || x.ByExposed[kind][it.Exposed] == nil {
+		x.ByExposed[kind][it.Exposed] = it
+	}
+	if it.IsRenamed() {
+		x.renamed[it.CalledName()] = it
+	}
 }
 
 // OfTools indexes tools that belong to no server, under their own names. It leaves out those that are malformed.

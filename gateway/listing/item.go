@@ -32,6 +32,10 @@ type Item struct {
 	// TaskOnly says that its server runs the tool only as a task.
 	TaskOnly bool
 	Headers  []mcp.ParamHeaderBinding
+	// Adjustment is nil unless an owner has settings for the tool.
+	Adjustment *Adjustment
+	// displaced says that an owner has given the tool's name to another.
+	displaced bool
 
 	// AppOnly says that a tool is not for the model, and ModelOnly that it is not for its app's pages.
 	AppOnly, ModelOnly bool
@@ -110,8 +114,9 @@ func CheckTool(definition jsontext.Value) error {
 	return err
 }
 
-// Canonical is a tool's definition as pins hold it.
+// Canonical is a tool's definition as pins hold it. No setting of an owner changes it.
 func (it *Item) Canonical() jsontext.Value {
+	it = it.Original()
 	if it.pinned.Load() == nil {
 		it.pinned.Store(new(workspace.Canonical(it.Fields.JSON())))
 	}
@@ -128,16 +133,16 @@ func (it *Item) mendedFields() wire.Object {
 
 // variant returns a tool to list in this one's place. Its fields must be made from the mended ones.
 func (it *Item) variant(exposed string, fields wire.Object) *Item {
-	variant := &Item{Name: it.Name, Exposed: exposed, Fields: fields}
+	variant := &Item{Name: it.Name, Exposed: exposed, Fields: fields, Adjustment: it.Adjustment}
 	variant.mended.Store(&variant.Fields)
 	return variant
 }
 
-// ForRules returns a tool as rules see it.
+// ForRules returns a tool as rules see it: with the names and the arguments that its server has.
 func (it *Item) ForRules() *rules.Tool {
 	t := it.ruled.Load()
 	if t == nil {
-		t = rules.NewTool(it.Name, it.Exposed, it.ReadOnly, it.Fields.Object("inputSchema"))
+		t = rules.NewTool(it.Name, it.Original().Exposed, it.ReadOnly, it.Original().Fields.Object("inputSchema"))
 		it.ruled.Store(t)
 	}
 	return t

@@ -27,6 +27,7 @@ type Instance struct {
 	// own is nil while the instance goes by its parent's listing or the baseline.
 	own atomic.Pointer[listing.Index]
 	// These keep what was last worked out from the listing.
+	lastIndex atomic.Pointer[mountIndex]
 	lastOffer atomic.Pointer[mountOffer]
 	lastFit   atomic.Pointer[ruleFit]
 

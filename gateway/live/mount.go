@@ -16,6 +16,35 @@ func (m *Mount) Denial(kind listing.Kind, it *listing.Item) string {
 	return m.Grant.Denial(kind, it, m.Server().Unconnected())
 }
 
+// mountIndex is an index with a mount's tool settings applied, and the one that it was made from.
+type mountIndex struct {
+	mount          *Mount
+	from, adjusted *listing.Index
+}
+
+// IndexOf returns what one of the grant's instances offers, with the grant's tool settings applied, or nil if that is not known yet.
+func (m *Mount) IndexOf(in *Instance) *listing.Index {
+	x := in.Index()
+	if x == nil || len(m.Stored.ToolSettings) == 0 {
+		return x
+	}
+	in = in.holderOfIndex()
+	if last := in.lastIndex.Load(); last != nil && last.mount == m && last.from == x {
+		return last.adjusted
+	}
+	adjusted := x.Adjusted(m.Stored.ToolSettings)
+	in.lastIndex.Store(&mountIndex{m, x, adjusted})
+	return adjusted
+}
+
+// holderOfIndex returns the instance that keeps what is worked out from this one's index, so that one copy serves all who see the same.
+func (in *Instance) holderOfIndex() *Instance {
+	if in.parent != nil && in.own.Load() == nil {
+		return in.parent
+	}
+	return in
+}
+
 // mountOffer is an offer with the mount that it was made for.
 type mountOffer struct {
 	mount *Mount
@@ -25,16 +54,14 @@ type mountOffer struct {
 // OfferTo returns what a client gets through the grant, or nil while the server's list is unknown.
 func (m *Mount) OfferTo(c *Client) *listing.Offer {
 	in := m.Shared.SeenBy(c)
-	x := in.Index()
+	x := m.IndexOf(in)
 	if x == nil {
 		return nil
 	}
 	if m.Open() {
 		return &x.All
 	}
-	if in.parent != nil && in.own.Load() == nil {
-		in = in.parent // One copy serves all who see the same.
-	}
+	in = in.holderOfIndex()
 	if last := in.lastOffer.Load(); last != nil && last.mount == m && last.offer.Index == x {
 		return last.offer
 	}

@@ -45,6 +45,7 @@ func New(p Parts) *Policy {
 		Checks: []Check{
 			CheckGrant,
 			checkHeaders,
+			checkToolSettings,
 			checkPlaceholders,
 			connections{p.PublicURL}.check,
 			checkRuleFit,

@@ -104,7 +104,7 @@ func Choices(ctx context.Context, c live.Caller) ([]listing.Choice, error) {
 	if len(mounts) == 0 {
 		return nil, workspace.NotEnabled(c.Server, c.Workspace().Name)
 	}
-	x := mounts[0].Shared.Index()
+	x := mounts[0].IndexOf(mounts[0].Shared)
 	if x == nil {
 		return nil, nil
 	}

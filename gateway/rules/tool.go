@@ -35,6 +35,12 @@ func (t *Tool) Declares(name string) bool {
 	return declared
 }
 
+// Takes returns an argument's JSON types and the texts that it may be. Each is empty if the schema does not say.
+func (t *Tool) Takes(name string) (types, choices []string) {
+	argument := t.input.properties[name]
+	return argument.types, argument.choices
+}
+
 // Closed reports whether the schema names any argument at all.
 func (t *Tool) Closed() bool { return len(t.input.properties) > 0 }
 

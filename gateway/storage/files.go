@@ -88,9 +88,9 @@ func (f *Files) UseGranted(ctx context.Context, c live.Caller, op protocol.FileO
 
 // asCall puts an operation as the call of the Files tool that does the same.
 func asCall(c live.Caller, m *live.Mount, op protocol.FileOp) *policy.Call {
-	x := m.Shared.Index()
+	x := m.IndexOf(m.Shared)
 	if x == nil { // The connector has not run yet, so its manifest says which arguments the tool has.
-		x = m.Server().UnconnectedIndex()
+		x = m.Server().UnconnectedIndex().Adjusted(m.Stored.ToolSettings)
 	}
 	tool := x.ByName[listing.Tools][op.Tool]
 	if tool == nil {

@@ -91,6 +91,8 @@ type Grant struct {
 	Pinned    bool             `json:"pinned,omitempty" doc:"Withhold new and changed tools until an owner accepts them."`
 	Disabled  bool             `json:"disabled,omitempty" doc:"Admit nothing, and keep the rest for later."`
 	Rules     []workspace.Rule `json:"rules,omitempty" doc:"What is denied, or held for approval."`
+
+	ToolSettings workspace.SettingsByTool `json:"tool_settings,omitempty" doc:"What is changed about each tool, by the server's own name for it."`
 }
 
 // Path names a part of a file by the keys that lead to it, with dots between.

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/patchbay-mcp/patchbay/crypto"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // AsReference ends a message about a secret that was written out.
@@ -34,6 +36,11 @@ func (p *parser) readValue(path Path, n *yaml.Node, into reflect.Value) bool {
 		} else {
 			p.readText(path, n, &v.Value)
 		}
+	case *workspace.FixedValue:
+		if n.Kind == yaml.ScalarNode {
+			return false
+		}
+		p.readAsJSON(path, n, v)
 	case *Source:
 		p.readSource(path, n, v)
 	case *Setting:
@@ -97,4 +104,19 @@ func (p *parser) readText(path Path, n *yaml.Node, v *Value) {
 		}
 		v.Reference = Reference{}
 	}
+}
+
+// readAsJSON reads a list or a mapping that is fixed for an argument.
+func (p *parser) readAsJSON(path Path, n *yaml.Node, into *workspace.FixedValue) {
+	var value any
+	if n.Decode(&value) != nil {
+		p.mismatch(n, path, "a value that JSON can hold")
+		return
+	}
+	encoded, err := json.Marshal(value, json.Deterministic(true))
+	if err != nil {
+		p.mismatch(n, path, "a value that JSON can hold")
+	}
+	p.budget -= nodeCost * len(encoded)
+	*into = workspace.FixedValue(encoded)
 }
