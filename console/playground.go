@@ -31,6 +31,8 @@ type playground struct {
 	properties []property
 	// asJSON says that the arguments are typed as one object, and onlyJSON that the schema gives no form.
 	asJSON, onlyJSON bool
+	// budget is the workspace's max_result, or 0.
+	budget int
 	// held is set while a call waits for approval.
 	held *heldCall
 
@@ -49,13 +51,16 @@ func loadPlayground(v *visit) (p playground, err error) {
 		return p, nil
 	}
 	found, err := workspaces.ListTools.Run(v.ctx, v.client, workspaces.ToolsInput{InWorkspace: v.ws, Name: p.name})
-	if len(found) > 0 {
-		p.definition = objectOf(found[0])
-		schema := p.definition.Object("inputSchema")
-		p.properties = properties(schema)
-		p.onlyJSON = schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("allOf") || schema.Has("$ref")
-		p.asJSON = v.input.query("as") == jsonView || p.onlyJSON
+	if len(found) == 0 {
+		return p, err
 	}
+	p.definition = objectOf(found[0])
+	schema := p.definition.Object("inputSchema")
+	p.properties = properties(schema)
+	p.onlyJSON = schema.Has("anyOf") || schema.Has("oneOf") || schema.Has("allOf") || schema.Has("$ref")
+	p.asJSON = v.input.query("as") == jsonView || p.onlyJSON
+	w, err := workspaces.GetWorkspace.Run(v.ctx, v.client, v.ws)
+	p.budget = w.Options.Budget.MaxResult
 	return p, err
 }
 
@@ -113,7 +118,8 @@ func callTool(v *visit) error {
 		return err
 	}
 	began := time.Now()
-	p.result, err = workspaces.CallTool.Run(v.ctx, v.client, workspaces.CallInput{InWorkspace: v.ws, NoWait: true, Body: admin.Call{Name: p.name, Arguments: p.arguments}})
+	call := workspaces.CallInput{InWorkspace: v.ws, NoWait: true, Cut: !v.input.ticked("whole"), Body: admin.Call{Name: p.name, Arguments: p.arguments}}
+	p.result, err = workspaces.CallTool.Run(v.ctx, v.client, call)
 	if refusal, ok := errors.AsType[*admin.Error](err); ok && refusal.WaitsFor != "" {
 		p.held, err = loadHeldCall(v, refusal.WaitsFor)
 	}

@@ -13,6 +13,7 @@ type dialogue struct {
 	step    *step
 	client  *model.Client
 	tools   []agentTool
+	budget  *agentBudget
 	request model.Request
 	said    agentAnswer
 	// corrections counts the answers that did not fit, and were asked for again.
@@ -32,14 +33,22 @@ func (a *agent) converse(s *step, request model.Request) (agentAnswer, error) {
 		return agentAnswer{}, err
 	}
 	d := &dialogue{agent: a, step: s, client: client, tools: inMode(a.mode, tools), request: request}
+	d.budget, err = newAgentBudget(s, d.tools)
+	if err != nil {
+		return agentAnswer{}, err
+	}
 	d.request.Tools = xslices.Map(d.tools, func(t agentTool) model.Tool { return t.Tool })
 	if a.streams && s.stream != nil {
 		d.request.Stream = d.stream
 	}
 	for {
 		ended, err := d.takeTurn()
-		if ended || err != nil {
+		if err != nil {
 			return d.said, err
+		}
+		if ended {
+			d.budget.release(s)
+			return d.said, nil
 		}
 	}
 }
@@ -115,13 +124,30 @@ func (d *dialogue) answerCalls(turn model.Turn) error {
 	if turn.Text() != "" {
 		d.gap = "\n\n"
 	}
-	results, made, err := d.step.makeCalls(d.said.Iterations, d.tools, turn.Calls)
+	answered, err := d.step.makeCalls(d.said.Iterations, d.tools, d.budget, turn.Calls)
 	if err != nil {
 		return err
 	}
+	var results []model.Result
+	for _, call := range answered {
+		results = append(results, call.Result)
+		d.said.Calls = append(d.said.Calls, call.Made)
+		if call.Kept != "" {
+			d.letRead(call.Kept)
+		}
+	}
 	d.request.Messages = append(d.request.Messages, turn.Message, model.Message{Results: results})
-	d.said.Calls = append(d.said.Calls, made...)
 	return nil
+}
+
+// letRead lets the model read on in a result that was cut. It gets the tool for that with the first such result.
+func (d *dialogue) letRead(id string) {
+	if len(d.budget.kept) == 0 {
+		reader := d.budget.reader()
+		d.tools = append(d.tools, reader)
+		d.request.Tools = append(d.request.Tools, reader.Tool)
+	}
+	d.budget.kept = append(d.budget.kept, id)
 }
 
 func (d *dialogue) askAgain(turn model.Turn, misfit error) {

@@ -21,8 +21,7 @@ import (
 
 const (
 	parallelCalls = 16
-	// The model gets maxResultText characters of a result, and the agent's output repeats maxEchoedText of them.
-	maxResultText = 100_000
+	// maxEchoedText is how many characters of a result the agent's output repeats.
 	maxEchoedText = 2000
 )
 
@@ -33,6 +32,12 @@ type agentTool struct {
 }
 
 type toolFunc = func(ctx context.Context, s *step, arguments jsontext.Value) (wire.Object, error)
+
+// toolDefinedBy reads an MCP tool's definition.
+func toolDefinedBy(raw jsontext.Value) model.Tool {
+	definition, _ := wire.ParseObject(raw)
+	return model.Tool{Name: definition.Text("name"), Description: definition.Text("description"), Schema: definition.Get("inputSchema")}
+}
 
 // asTool offers a node under its own name. It runs as a step, with the model's arguments as its input.
 func (n *node) asTool(description string, schema jsontext.Value, p *parameters) agentTool {
@@ -114,29 +119,28 @@ type agentCall struct {
 type answeredCall struct {
 	Result model.Result `json:"result"`
 	Made   agentCall    `json:"made"`
+	// Kept is the id of the whole result, if the model got only its beginning.
+	Kept string `json:"kept,omitzero"`
 }
 
 // makeCalls makes one turn's calls at once. A failure is a result too, for the model to read.
-func (s *step) makeCalls(turn int, tools []agentTool, calls []model.Call) ([]model.Result, []agentCall, error) {
-	results := make([]model.Result, len(calls))
-	made := make([]agentCall, len(calls))
+func (s *step) makeCalls(turn int, tools []agentTool, b *agentBudget, calls []model.Call) ([]answeredCall, error) {
+	answered := make([]answeredCall, len(calls))
 	failures := make([]error, len(calls))
 	group := s.activity.Group()
 	for i, call := range calls {
 		group.WaitForRoom(parallelCalls)
 		group.Go(func() {
-			answered, err := inPart(s, fmt.Sprintf("call/%d/%d", turn, i+1), func(part *step) (answeredCall, error) { return part.answerCall(tools, call) })
-			results[i] = answered.Result
-			made[i] = answered.Made
-			failures[i] = err
+			answer := func(part *step) (answeredCall, error) { return part.answerCall(tools, b, call) }
+			answered[i], failures[i] = inPart(s, fmt.Sprintf("call/%d/%d", turn, i+1), answer)
 		})
 	}
 	group.Wait()
-	return results, made, errors.Join(failures...)
+	return answered, errors.Join(failures...)
 }
 
 // answerCall fails only if the agent was cut off before the call had a result.
-func (s *step) answerCall(tools []agentTool, call model.Call) (answeredCall, error) {
+func (s *step) answerCall(tools []agentTool, b *agentBudget, call model.Call) (answeredCall, error) {
 	began := time.Now()
 	arguments := expr.Decode([]byte(cmp.Or(strings.TrimSpace(call.Arguments), "{}")))
 	ctx, cancel := context.WithCancel(s.ctx)
@@ -152,9 +156,10 @@ func (s *step) answerCall(tools []agentTool, call model.Call) (answeredCall, err
 	if err != nil {
 		result = wire.TextResult(s.mask(err.Error()), true)
 	}
-	answer := model.Result{ID: call.ID, Content: clipped(partsOf(result)), Failed: result.True("isError")}
+	content, kept := b.contentOf(ctx, result)
+	answer := model.Result{ID: call.ID, Content: content, Failed: result.True("isError")}
 	echoed := xstrings.Clip(model.Message{Content: answer.Content}.Text(), maxEchoedText)
-	return answeredCall{answer, agentCall{call.Name, arguments.JSON(), echoed, answer.Failed}}, nil
+	return answeredCall{answer, agentCall{call.Name, arguments.JSON(), echoed, answer.Failed}, kept}, nil
 }
 
 func (s *step) makeCall(ctx context.Context, tools []agentTool, name string, arguments *expr.Value) (wire.Object, error) {
@@ -192,10 +197,4 @@ func partsOf(result wire.Object) (parts []model.Part) {
 		return []model.Part{{Text: string(result.Get("structuredContent"))}}
 	}
 	return parts
-}
-
-func clipped(parts []model.Part) []model.Part {
-	text := model.Message{Content: parts}.Text()
-	pictures := slices.DeleteFunc(parts, func(part model.Part) bool { return part.ImageURL == "" })
-	return append([]model.Part{{Text: xstrings.Clip(text, maxResultText)}}, pictures...)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/flow/expr"
-	"github.com/patchbay-mcp/patchbay/flow/model"
 	"github.com/patchbay-mcp/patchbay/flow/script"
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/listing"
@@ -167,9 +166,7 @@ func inMode(mode workspace.ToolMode, tools []agentTool) []agentTool {
 	}
 	var few []agentTool
 	for i, raw := range gateway.ModeTools(mode) {
-		definition, _ := wire.ParseObject(raw)
-		tool := model.Tool{Name: definition.Text("name"), Description: definition.Text("description"), Schema: definition.Get("inputSchema")}
-		few = append(few, agentTool{tool, calls[i]})
+		few = append(few, agentTool{toolDefinedBy(raw), calls[i]})
 	}
 	return few
 }

@@ -14,7 +14,8 @@ import (
 var aiAgent = &nodetype.Type{
 	Name:    "ai-agent",
 	Summary: "Lets a model call tools until it has an answer.",
-	Details: []string{"A turn's calls run at once, up to 16. A failure goes back to the model. It gets pictures, and the first 100,000 characters of a result."},
+	Details: []string{"A turn's calls run at once, up to 16. A failure goes back to the model. It gets pictures. " +
+		"Of a result over 100,000 characters, or over the workspace's `--max-result`, it gets the beginning, and [reads on](results.md#agents) with `read_result`."},
 	Inputs: []nodetype.Handle{
 		{Name: "message", Help: "The prompt. A chat request gives the whole conversation."},
 		{Name: "input", Help: "The same as `message`."},

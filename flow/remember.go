@@ -19,15 +19,18 @@ var asWritten = json.JoinOptions(jsontext.PreserveRawStrings(true), jsontext.All
 // It must be safe to do twice, as a queued run does after an outage of the store.
 // The name is unique within the step, and the result must come through JSON whole.
 func remember[T any](s *step, name string, work func() (T, error)) (T, error) {
-	return inPart(s, name, func(*step) (T, error) {
-		for {
-			result, err := work()
-			if s.host == nil || !gateway.IsOutage(err) || s.ctx.Err() != nil {
-				return result, err
-			}
-			time.Sleep(outagePause)
+	return inPart(s, name, func(*step) (T, error) { return despiteOutages(s, work) })
+}
+
+// despiteOutages has a queued run do some work again for as long as the store cannot be reached.
+func despiteOutages[T any](s *step, work func() (T, error)) (T, error) {
+	for {
+		result, err := work()
+		if s.host == nil || !gateway.IsOutage(err) || s.ctx.Err() != nil {
+			return result, err
 		}
-	})
+		time.Sleep(outagePause)
+	}
 }
 
 // inPart is remember for a part that makes calls. It makes them with the step that it is given.

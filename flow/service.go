@@ -22,6 +22,7 @@ type Service struct {
 	variableStore  *workspace.VariableStore
 	serverStore    *workspace.ServerStore
 	memoryStore    *workspace.MemoryStore
+	resultStore    *workspace.ResultStore
 	orgStore       *workspace.OrgStore
 	workspaceStore *workspace.WorkspaceStore
 	approvalStore  *workspace.ApprovalStore
@@ -66,6 +67,7 @@ func New(ctx context.Context, store *workspace.Store, parts *gateway.Parts, mcp 
 		variableStore:  store.Variables,
 		serverStore:    store.Servers,
 		memoryStore:    store.Memory,
+		resultStore:    store.Results,
 		orgStore:       store.Orgs,
 		workspaceStore: store.Workspaces,
 		approvalStore:  store.Approvals,

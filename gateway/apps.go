@@ -80,7 +80,7 @@ func sharedName(c Caller, having listing.Apps) error {
 // a page's call by the tool's listed visibility, and many pass on a call of what is not listed.
 func unlistedDenial(c Caller, t policy.Target) string {
 	mode := modeTools(c)
-	if mode == nil || t.Item == mode.ByName[listing.Tools][t.Item.Name] {
+	if mode == nil || t.ReadsKept || t.Item == mode.ByName[listing.Tools][t.Item.Name] {
 		return ""
 	}
 	mounts, _ := c.Mounts()

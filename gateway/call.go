@@ -98,7 +98,8 @@ func (g *Gateway) answer(ctx context.Context, c *call) (wire.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err = g.policy.Release(ctx, &c.Call, result)
+	// The URIs come first, so that those in a result which is kept lead back to their server too.
+	result, err = g.policy.Release(ctx, &c.Call, translateURIs(c, result))
 	if err != nil {
 		return nil, &withheldError{err}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/gateway/listing"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
+	"github.com/patchbay-mcp/patchbay/gateway/policy"
 )
 
 func listTools(c Caller, mounts []*live.Mount, s listing.Style) [][]byte {
@@ -50,8 +51,11 @@ func toolRuns(c Caller, mounts []*live.Mount, s listing.Style) iter.Seq2[[]byte,
 				return
 			}
 		}
-		if mode == nil {
-			yield(localTools(c).All.Encode(listing.Tools, appless))
+		if mode == nil && !yield(localTools(c).All.Encode(listing.Tools, appless)) {
+			return
+		}
+		if reader := policy.Reader(c); reader != nil {
+			yield(reader.All.Encode(listing.Tools, appless))
 		}
 	}
 }

@@ -59,8 +59,11 @@ func route(ctx context.Context, c Caller, kind listing.Kind, name string) (polic
 	return t, err
 }
 
-// findLocal looks among the tools that run inside the gateway: those of the tool mode, and flows.
+// findLocal looks among the tools that run inside the gateway: read_result, those of the tool mode, and flows.
 func findLocal(c Caller, kind listing.Kind, name string) policy.Target {
+	if reader := policy.Reader(c); reader != nil && reader.ByName[kind][name] != nil {
+		return policy.Target{Item: reader.ByName[kind][name], ReadsKept: true}
+	}
 	v, err := c.View()
 	if err != nil || c.Server != "" {
 		return policy.Target{}

@@ -64,6 +64,9 @@ func (s *sender) forward(ctx context.Context, c *call, input wire.Object) (wire.
 		if err != nil {
 			return nil, err
 		}
+		if c.Target.ReadsKept {
+			return s.policy.Budgets.Read(ctx, c.Caller, c.AdmittedRequest())
+		}
 		if run := c.Target.Run; run != nil {
 			caller := c.Caller
 			caller.AppsHost = false // The calls that a flow or a model's code makes are no page's.

@@ -45,7 +45,6 @@ func withoutHopFields(result wire.Object, names ...string) wire.Object {
 
 // translate fits a result to the client's revision.
 func translate(c *call, result wire.Object) wire.Object {
-	result = translateURIs(c, result)
 	if c.Revision == wire.Modern {
 		return Modernize(result, c.Method == wire.ReadResource)
 	}

@@ -113,7 +113,7 @@ func (g *Gateway) dryRun(ctx context.Context, c *call, v Verdict) (Verdict, erro
 		return v.with(Unavailable, "it is granted, but its server last failed; an owner can see why with `patchbay server show "+v.Server+"`"), nil
 	}
 	reason := "the workspace is granted it"
-	if mode := modeTools(c.Caller); mode != nil && !c.AppsHost && mode.ByName[listing.Tools][c.name] == nil {
+	if mode := modeTools(c.Caller); mode != nil && !c.AppsHost && !c.Target.ReadsKept && mode.ByName[listing.Tools][c.name] == nil {
 		reason += "; in this tool mode clients find it with " + SearchTools
 	}
 	return v.with(Allowed, reason), nil

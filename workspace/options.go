@@ -31,6 +31,7 @@ type Options struct {
 	Rate     Rate
 	KeyRate  Rate
 	Masking  masking.Options
+	Budget   BudgetOptions `json:"-"`
 }
 
 // List declares the options for every interface, tied to the fields of o.
@@ -38,6 +39,7 @@ func (o *Options) List() option.List {
 	return slices.Concat(
 		o.basics(),
 		o.Masking.List(),
+		o.Budget.list(),
 	)
 }
 

@@ -22,10 +22,12 @@ const (
 	approvalRows     sealedTable = "approvals"
 	conversationRows sealedTable = "conversations"
 	turnRows         sealedTable = "conversation_turns"
+	resultPartRows   sealedTable = "kept_result_parts"
+	outsideCheckRows sealedTable = "outside_checks"
 )
 
 // sealedTables lists the tables whose rows a rotation seals again.
-var sealedTables = []sealedTable{flowVersionRows, variableRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows}
+var sealedTables = []sealedTable{flowVersionRows, variableRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows}
 
 func (table sealedTable) record(id string) string { return string(table) + "/" + id }
 

@@ -32,6 +32,7 @@ type Store struct {
 	Passes     *PassStore
 	People     *PeopleStore
 	Plugins    *PluginStore
+	Results    *ResultStore
 	Runs       *RunStore
 	Servers    *ServerStore
 	Settings   *SettingStore
@@ -90,6 +91,7 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 		Passes:     &PassStore{db: d},
 		People:     &PeopleStore{db: d},
 		Plugins:    &PluginStore{db: d, rows: rows, servers: servers},
+		Results:    newResultStore(d),
 		Runs:       &RunStore{db: d, workspaces: &WorkspaceStore{db: d}},
 		Servers:    servers,
 		Settings:   &SettingStore{db: d},

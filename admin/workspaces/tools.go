@@ -75,6 +75,7 @@ func (s *Tools) list(ctx context.Context, in *ToolsInput) (tools []jsontext.Valu
 type CallInput struct {
 	admin.InWorkspace
 	NoWait bool `query:"no_wait" doc:"If the call needs approval, answer at once with a conflict that names its request."`
+	Cut    bool `query:"cut" doc:"Cut a result that is over the workspace's max_result, as for an MCP client. Otherwise it is whole."`
 	Body   admin.Call
 }
 
@@ -95,7 +96,7 @@ func (s *Tools) call(ctx context.Context, in *CallInput) (jsontext.Value, error)
 	if in.NoWait {
 		caller.Held = func(request string) { heldBy = request }
 	}
-	req := &gateway.Request{Method: wire.CallTool, Params: params}
+	req := &gateway.Request{Method: wire.CallTool, Params: params, ForModel: in.Cut}
 	req.Peer.Hold = wire.HoldUntil(ctx)
 	ctx, release := s.streams.WhileGood(ctx)
 	defer release()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/admin"
 	"github.com/patchbay-mcp/patchbay/admin/workspaces"
+	"github.com/patchbay-mcp/patchbay/gateway/budget"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/internal/xslices"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -21,8 +22,9 @@ import (
 
 func callCommand(cli *globals) *cobra.Command {
 	var (
-		ws   string
-		text secret
+		ws    string
+		text  secret
+		whole bool
 	)
 	cmd := command("call TOOL [NAME=VALUE...]", "Call a tool; exit 1 if it fails", func(ctx context.Context, c *admin.Client, args []string) error {
 		arguments, err := readArguments(ctx, cli.scope, c, ws, args[0], text, args[1:])
@@ -30,12 +32,15 @@ func callCommand(cli *globals) *cobra.Command {
 			return err
 		}
 		began := time.Now()
-		call := workspaces.CallInput{InWorkspace: cli.scope.inWorkspace(ws), Body: admin.Call{Name: args[0], Arguments: arguments}}
+		call := workspaces.CallInput{InWorkspace: cli.scope.inWorkspace(ws), Cut: !whole, Body: admin.Call{Name: args[0], Arguments: arguments}}
 		raw, err := workspaces.CallTool.Run(ctx, c, call)
 		result, _ := wire.ParseObject(raw)
 		err = show(cli.out, raw, err, func(jsontext.Value) { showResult(result) })
 		if err != nil {
 			return err
+		}
+		if result.Object("_meta").Has(budget.MetaCut) && !whole {
+			fmt.Fprintln(os.Stderr, "The result was cut to the workspace's --max-result, as it is for a model. With --whole, a call gives all of it.")
 		}
 		if result.True("isError") {
 			noteRefusal(ctx, cli, c, call, began, result)
@@ -46,6 +51,7 @@ func callCommand(cli *globals) *cobra.Command {
 	cmd.Example = `  patchbay call docs__read_text_file path=architecture.md
   patchbay call docs__search_content --args '{"pattern": "pool"}'`
 	text.bind(cmd.Flags(), "args", "the arguments as a `JSON` object")
+	cmd.Flags().BoolVar(&whole, "whole", false, "give all of a result that is over the workspace's --max-result")
 	return workspaceFlag(cmd, &ws, workspace.Default)
 }
 

@@ -105,6 +105,7 @@ var plans = map[string]plan{
 	"docs/tools.md": {prints: []string{"slack__announce", "channel=#general"}, prepare: func(s *stage) {
 		s.add("slack", "slack", map[string]string{"base_url": slacktest.Start(s.t).BaseURL(), "token": slacktest.BotToken})
 	}},
+	"docs/results.md": {prepare: (*stage).addDocs, prints: []string{"Read on with read_result"}},
 	"docs/clients.md": {
 		prepare: func(s *stage) {
 			s.replace("http://127.0.0.1:7420", s.serve())

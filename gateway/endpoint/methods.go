@@ -47,7 +47,7 @@ func (x *exchange) newRequest(m *wire.Message, meta wire.Object) (*gateway.Reque
 	if err := meta.Unambiguous(); err != nil {
 		return nil, wire.Errorf(wire.CodeInvalidRequest, "in _meta, %v", err)
 	}
-	req := &gateway.Request{Method: m.Method, Params: m.Params, Meta: wire.EndToEnd(meta), Revision: x.revision}
+	req := &gateway.Request{Method: m.Method, Params: m.Params, Meta: wire.EndToEnd(meta), Revision: x.revision, ForModel: true}
 	req.Peer.Hold = &x.hold
 	if meta.Has(wire.MetaProgress) {
 		req.Peer.ProgressToken = meta.Get(wire.MetaProgress)

@@ -49,6 +49,8 @@ type Request struct {
 	// Revision is the client's. A caller that is no MCP client leaves it empty,
 	// and gets results with nothing added or downgraded.
 	Revision wire.Revision
+	// ForModel says that the result is for a model to read, so that the workspace's budget applies. A program gets all of it.
+	ForModel bool
 	// Peer is the way back to the client. Its ID is filled in.
 	Peer upstream.Peer
 	// CheckHeaders, if set, sees a tool's header bindings and may refuse the request.

@@ -36,6 +36,8 @@ type Target struct {
 	Item *listing.Item
 	// Run is set for a tool that runs inside the gateway.
 	Run live.RunFunc
+	// ReadsKept marks read_result, which gives what has passed the result steps already.
+	ReadsKept bool
 	// Denial says why the grant refuses the item, or is "". The caller is never told.
 	Denial string
 }

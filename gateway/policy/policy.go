@@ -29,6 +29,7 @@ type Policy struct {
 	Checks      []Check
 	ResultSteps []ResultStep
 	Forecasts   []Forecast
+	Budgets     Budgets
 }
 
 // Parts are what the controls are made from.
@@ -41,6 +42,7 @@ type Parts struct {
 
 // New returns the policy that a call, `why` and an access to a workspace's files all pass.
 func New(p Parts) *Policy {
+	budgets := Budgets{p.Store.Results}
 	return &Policy{
 		Checks: []Check{
 			CheckGrant,
@@ -54,8 +56,13 @@ func New(p Parts) *Policy {
 			p.Approvals.check,
 			planLimit{p.Store.Counts, p.Meter}.check,
 		},
-		ResultSteps: []ResultStep{},
-		Forecasts:   []Forecast{},
+		ResultSteps: []ResultStep{
+			budgets.cut,
+		},
+		Forecasts: []Forecast{
+			forecastBudget,
+		},
+		Budgets: budgets,
 	}
 }
 
@@ -72,6 +79,9 @@ func (p *Policy) Admit(ctx context.Context, c *Call) error {
 
 // Release passes a result through the result steps in order.
 func (p *Policy) Release(ctx context.Context, c *Call, result wire.Object) (_ wire.Object, err error) {
+	if c.Target.ReadsKept {
+		return result, nil
+	}
 	for _, step := range p.ResultSteps {
 		result, err = step(ctx, c, result)
 		if err != nil {
@@ -83,6 +93,9 @@ func (p *Policy) Release(ctx context.Context, c *Call, result wire.Object) (_ wi
 
 // Forecast says what the result steps would do with a call's result.
 func (p *Policy) Forecast(c *Call) (steps []string) {
+	if c.Target.ReadsKept {
+		return nil
+	}
 	for _, forecast := range p.Forecasts {
 		if step := forecast(c); step != "" {
 			steps = append(steps, step)

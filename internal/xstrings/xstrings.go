@@ -23,3 +23,23 @@ func Some(names []string, most int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
+
+// First returns the first count characters of text, or all of it if it has fewer.
+func First(text string, count int) string {
+	if count >= len(text) {
+		return text
+	}
+	for at := range text {
+		if count <= 0 {
+			return text[:at]
+		}
+		count--
+	}
+	return text
+}
+
+// From returns text without its first count characters.
+func From(text string, count int) string { return text[len(First(text, count)):] }
+
+// Fits reports whether text has at most count characters. It reads no more than those.
+func Fits(text string, count int) bool { return count >= 0 && len(First(text, count)) == len(text) }

@@ -24,6 +24,9 @@ const filler = `,{"name":"find_%d","description":"Findet Einträge der Sammlung 
 	`"state":{"type":"string","enum":["open","closed","all"],"description":"Only records in this state."},` +
 	`"limit":{"type":"integer","minimum":1,"maximum":100,"description":"Most records to return."}},"required":["query"]}}`
 
+const typedTool = `,{"name":"typed","inputSchema":{"type":"object"},"outputSchema":{"type":"object","required":["rows"],` +
+	`"properties":{"rows":{"type":"array","items":{"type":"object","required":["id","name"]}}}}}`
+
 var results = map[string]string{
 	"initialize":               `{"protocolVersion":"2025-11-25","capabilities":{"tools":{},"prompts":{},"resources":{}},"serverInfo":{"name":"mirror","version":"1"}}`,
 	"prompts/list":             `{"prompts":[{"name":"say","arguments":[{"name":"text"}]}]}`,
@@ -35,12 +38,16 @@ func main() {
 	overHTTP := flag.Bool("http", false, "serve HTTP on a free loopback port, and print its URL")
 	tools := flag.Int("tools", 0, "how many tools to list besides echo")
 	photo := flag.Int("photo", 0, "the resource's size in KiB")
+	typed := flag.Bool("typed", false, "also list the tool typed, which has an output schema")
 	flag.Parse()
 	debug.SetGCPercent(-1) // with so small a heap it would collect for each large message
 	debug.SetMemoryLimit(64 << 20)
 	var list strings.Builder
 	for i := range *tools {
 		fmt.Fprintf(&list, filler, i+1)
+	}
+	if *typed {
+		list.WriteString(typedTool)
 	}
 	results["tools/list"] = `{"tools":[{"name":"echo","inputSchema":{"type":"object"}}` + list.String() + `]}`
 	pixels := make([]byte, *photo<<10)
