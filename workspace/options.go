@@ -30,8 +30,10 @@ type Options struct {
 	ToolMode ToolMode
 	Rate     Rate
 	KeyRate  Rate
-	Masking  masking.Options
-	Budget   BudgetOptions `json:"-"`
+
+	// The tags keep these groups' types out of the REST API's description, which has the options in them.
+	Masking masking.Options `json:"-"`
+	Budget  BudgetOptions   `json:"-"`
 }
 
 // List declares the options for every interface, tied to the fields of o.
