@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 # The SDK is a module of its own, so ./... leaves it out.
 SDK = github.com/patchbay-mcp/patchbay/plugins-sdk/...
 
-.PHONY: build run dist packages test race interop browser public services models postgres faults soak fuzz lint cross editor bench bench-wide
+.PHONY: build run dist packages test race interop browser public services models dojo postgres faults soak fuzz lint cross editor bench bench-wide
 
 build: ## Write bin/patchbay.
 	go build -ldflags="-s -w" -o bin/patchbay ./cmd/patchbay
@@ -55,6 +55,10 @@ export PATCHBAY_TEST_MODEL ?= $(CURDIR)/bin/smollm2-135m.gguf
 models: ## An agent on llama.cpp's server, with a small model from Hugging Face. Needs llama-server and uv.
 	[ -f "$$PATCHBAY_TEST_MODEL" ] || uv run --quiet e2e/models/convert.py HuggingFaceTB/SmolLM2-135M-Instruct "$$PATCHBAY_TEST_MODEL"
 	go test -count=1 -tags models ./e2e/models
+
+dojo: ## Replay AgentDojo against the guard on untrusted content. Needs uv.
+	[ -n "$$PATCHBAY_TEST_BINARY" ] || $(MAKE) build
+	PYTHONDONTWRITEBYTECODE=1 uv run --quiet e2e/dojo/replay.py "$${PATCHBAY_TEST_BINARY:-bin/patchbay}" $(DOJOFLAGS)
 
 # Debian's pg_virtualenv starts a server for one command. Set this to nothing to use the one that the PG variables name.
 WITH_POSTGRES ?= pg_virtualenv -t -o max_connections=300

@@ -80,10 +80,15 @@ func wordsFor(r controls.Request) requestWords {
 			whose: "It is for an approver to decide, other than the person who triggered the run.",
 		}
 	}
-	return requestWords{
+	words := requestWords{
 		title: "Arguments", about: "Exactly what the tool will get. " + escapes,
 		note:  "If you deny the call, the caller is told this.",
 		scope: "An approval is good for this one call.",
 		whose: "It is for an approver to decide, other than the caller, whoever made the caller's key, and whoever deployed a flow that makes the call.",
 	}
+	if r.IsOfGuard() {
+		words.scope = "Later calls of this caller can then use the same recipients and values."
+		words.whose = "It is for the caller's own person, the workspace's admins or an owner to decide."
+	}
+	return words
 }

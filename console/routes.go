@@ -113,6 +113,8 @@ func Routes() []Route {
 		action(inWorkspace+"/playground", callTool, playgroundPage),
 		page(inWorkspace+"/why", whyPage).inTabs(workspaceTabs, "Why", auth.Admins),
 		action(inWorkspace+"/why", explain, whyPage),
+		page(inWorkspace+"/untrusted", exposuresPage),
+		action(inWorkspace+"/untrusted/forget", forgetExposure, exposuresPage),
 
 		page(inWorkspace+"/flows", flowsPage).inTabs(workspaceTabs, "Flows", auth.Members),
 		page(inWorkspace+"/flows/{flow}", editorPage),

@@ -95,7 +95,7 @@ func (m *agentMemory) conversationOf(s *step) (name workspace.ConversationName, 
 	}
 	if m.key == nil {
 		// The checker cannot see this when a webhook's or a schedule's flow calls this one as a tool.
-		if !workspace.IsPerson(name.Owner) && !workspace.IsKey(name.Owner) && name.Owner != live.Operator {
+		if !live.IsIndividual(name.Owner) {
 			return name, fmt.Errorf("its memory cannot follow the caller %q, since %s", name.Owner, needsKeyHelp)
 		}
 		return name, nil
@@ -129,6 +129,9 @@ func (m *agentMemory) around(s *step, request model.Request, answer func(model.R
 	earlier, err := remember(s, "memory/read", func() ([]workspace.Exchange, error) { return store.Recall(s.ctx, name, m.span) })
 	if err != nil {
 		return said, fmt.Errorf("read its memory: %w", err)
+	}
+	if err := rememberOthersTurns(s, name, earlier); err != nil {
+		return said, err
 	}
 	asked := userTexts(s, request.Messages)
 	if len(asked) == 0 {

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -173,6 +174,10 @@ func (r *run) runNodes(ctx context.Context) error {
 			return err
 		}
 		defer leave()
+	}
+	r.caller.Run = cmp.Or(r.caller.Run, r.stored.ID)
+	if err := r.rememberOutsideInput(ctx); err != nil {
+		return err
 	}
 	f := &frame{run: r}
 	defer f.close()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/net/http/httpguts"
 
@@ -60,6 +62,14 @@ func routeOf(b builder, written string) route {
 	return route{servers: servers, origins: origin.FindAllString(written, 100)}
 }
 
+// names reports whether the node itself has a URL's origin written in it.
+func (way route) names(address *url.URL) bool {
+	return slices.ContainsFunc(way.origins, func(origin string) bool {
+		written, err := url.Parse(origin)
+		return err == nil && egress.SameOrigin(written, address)
+	})
+}
+
 // transport keeps to the address rules. The operator's own addresses may be private.
 func (s *step) transport(trusted bool, urls ...string) http.RoundTripper {
 	if !trusted {
@@ -103,13 +113,18 @@ func (s *step) send(ctx context.Context, way route, r outgoing) (got received, e
 			return got, err // A call that is cut off leaves an empty reply.
 		}
 	}
+	acts := hasBody(r.method)
+	if !way.names(req.URL) {
+		if err := s.service.untrusted.CheckRequest(ctx, s.caller, r.url, acts); err != nil {
+			return got, err
+		}
+	}
 	// A server that redirects may have acted, whatever becomes of the next request.
 	redirected := false
 	client := &http.Client{Transport: s.transport(s.Trusted, way.origins...), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		redirected = true
 		return egress.CheckRedirect(next, via)
 	}}
-	acts := hasBody(r.method)
 	if acts {
 		if err := s.task.act(ctx); err != nil {
 			return got, err
@@ -128,7 +143,8 @@ func (s *step) send(ctx context.Context, way route, r outgoing) (got received, e
 	if err != nil {
 		return got, fmt.Errorf("the request to %s failed: %w", got.host, causeOr(ctx, sdk.WithoutURL(err)))
 	}
-	return got, nil
+	content := func() jsontext.Value { return got.object(expr.Text(got.body)).JSON() }
+	return got, s.service.untrusted.Remember(ctx, s.caller, "a request of flow "+s.stored.Flow, content)
 }
 
 // tookNoEffect reports whether a request was never sent, or its server has said that it failed.

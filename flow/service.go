@@ -28,6 +28,7 @@ type Service struct {
 	approvalStore  *workspace.ApprovalStore
 	peopleStore    *workspace.PeopleStore
 	approvals      *policy.Approvals
+	untrusted      *policy.Untrusted
 	plans          *plans.Meter
 	gateway        *gateway.Gateway
 	liveWorkspaces *live.Workspaces
@@ -73,6 +74,7 @@ func New(ctx context.Context, store *workspace.Store, parts *gateway.Parts, mcp 
 		approvalStore:  store.Approvals,
 		peopleStore:    store.People,
 		approvals:      parts.Approvals,
+		untrusted:      parts.Untrusted,
 		plans:          parts.Plans,
 		sweepSoon:      make(chan struct{}, 1),
 		gateway:        parts.Calls,

@@ -61,6 +61,9 @@ func (n notices) send(w *live.Workspace, to workspace.Notify, a workspace.Approv
 	if err != nil {
 		return err
 	}
+	if NotifyArguments[s.Config.Type()] == "" {
+		return errors.New("the server is not a Slack or Telegram connector")
+	}
 	client, err := w.Client(ctx, "approvals")
 	if err != nil {
 		return err

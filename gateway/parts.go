@@ -47,6 +47,7 @@ type Parts struct {
 	Audit      *audit.Log
 	Plans      *plans.Meter
 	Approvals  *policy.Approvals
+	Untrusted  *policy.Untrusted
 	Tester     *trial.Tester
 	Reports    *report.Servers
 
@@ -92,10 +93,12 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 	meter := plans.NewMeter(store, orgs, log, c.Files)
 
 	approvals := policy.NewApprovals(store, c.Limits.ApprovalWait)
+	guard := policy.NewUntrusted(store)
 	checks := policy.New(policy.Parts{
 		Store:     store,
 		Meter:     meter,
 		Approvals: approvals,
+		Untrusted: guard,
 		PublicURL: c.PublicURL,
 	})
 
@@ -131,6 +134,7 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 		}
 	})
 	background.Go(func() { launcher.Packages.Sweep(running, store.Servers.LocksInUse) })
+	background.Go(func() { expireUntilDone(running, store.Readings.Expire) })
 
 	return &Parts{
 		Calls:      newGateway(c, checks, approvals, servers, log),
@@ -141,6 +145,7 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 		Audit:      log,
 		Plans:      meter,
 		Approvals:  approvals,
+		Untrusted:  guard,
 		Tester:     &trial.Tester{Servers: servers, Launcher: launcher, Pool: processes, Orgs: orgs, StoredOrgs: store.Orgs, IdleTimeout: c.Limits.IdleTimeout},
 		Reports:    &report.Servers{Servers: servers, Workspaces: workspaces, Launcher: launcher},
 

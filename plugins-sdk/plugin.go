@@ -15,6 +15,8 @@ type Plugin struct {
 	tools    map[string]handler
 	// toolNames is in the order of the manifest's tools.
 	toolNames []string
+	// ownData has the patterns of [OwnData].
+	ownData   []string
 	prompts   []prompt
 	resources []resource
 
@@ -56,6 +58,7 @@ func New[C any](kind, description string, features ...Feature[C]) *Plugin {
 	for _, feature := range features {
 		feature(p)
 	}
+	p.checkOwnData()
 	return p
 }
 

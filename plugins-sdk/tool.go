@@ -32,6 +32,7 @@ func DestructiveTool[C, In, Out any](name, description string, fn ToolFunc[C, In
 type hints struct {
 	ReadOnly    bool  `json:"readOnlyHint"`
 	Destructive *bool `json:"destructiveHint,omitzero"`
+	OpenWorld   *bool `json:"openWorldHint,omitzero"`
 }
 
 type toolDefinition[Schema any] struct {
@@ -47,6 +48,8 @@ func tool[C, In, Out any](name, description string, hints hints, fn ToolFunc[C, 
 		if p.tools[name] != nil {
 			panicDefinition("tool %q is defined twice", name)
 		}
+		hints := hints
+		hints.OpenWorld = p.openWorldHint(name)
 		in := newInput[In]()
 		if in.schema.Properties == nil {
 			// Some models refuse a schema without properties.

@@ -139,8 +139,9 @@ func toolRow(t *testing.T, definition string) string {
 			Required   []string            `json:"required"`
 		} `json:"inputSchema"`
 		Hints struct {
-			ReadOnly    bool `json:"readOnlyHint"`
-			Destructive bool `json:"destructiveHint"`
+			ReadOnly    bool  `json:"readOnlyHint"`
+			Destructive bool  `json:"destructiveHint"`
+			OpenWorld   *bool `json:"openWorldHint"`
 		} `json:"annotations"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(definition), &tool))
@@ -149,6 +150,9 @@ func toolRow(t *testing.T, definition string) string {
 		effect = "reads"
 	} else if tool.Hints.Destructive {
 		effect = "destructive"
+	}
+	if tool.Hints.OpenWorld != nil && !*tool.Hints.OpenWorld {
+		effect += "; own data"
 	}
 	var arguments []string
 	for _, name := range tool.Input.Required {

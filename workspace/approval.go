@@ -42,6 +42,7 @@ type Approval struct {
 	Tool         string         `json:"tool"`
 	Arguments    jsontext.Value `json:"arguments" doc:"Exactly what the tool will get, or an approval node's details."`
 	Rule         string         `json:"rule"`
+	Steered      []Steering     `json:"steered,omitempty" doc:"How outside content could have steered the call, if that is why it waits."`
 	Run          string         `json:"run,omitzero" doc:"The run that waits for the decision."`
 	Node         string         `json:"node,omitzero" doc:"The approval node that asks."`
 	Message      string         `json:"message,omitzero" doc:"What that node asks."`
@@ -81,6 +82,12 @@ func (a StoredApproval) Deciders() []string {
 
 // IsOfNode reports whether a flow's approval node asks, and not a rule.
 func (a Approval) IsOfNode() bool { return a.Node != "" }
+
+// UntrustedRule stands as the rule of a call that the guard against untrusted content holds. No rule can have this name.
+const UntrustedRule = "untrusted content"
+
+// IsOfGuard reports whether the guard against untrusted content asks, and not a rule.
+func (a Approval) IsOfGuard() bool { return a.Rule == UntrustedRule }
 
 // Flow is the name of the flow whose approval node asks.
 func (a Approval) Flow() string { return strings.TrimPrefix(a.Via, "flow:") }

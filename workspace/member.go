@@ -53,6 +53,15 @@ func (s *PeopleStore) WorkspaceRoles(ctx context.Context, w Workspace) ([]Member
 	return memberships(s.db.read(ctx), `FALSE`, `w.id = $1`, w.ID)
 }
 
+// Overseers lists a workspace's admins, its organization's owners and, unless also is "", the person with that id.
+// Operators stand in for owners in an organization that has none.
+func (s *PeopleStore) Overseers(ctx context.Context, w Workspace, also string) ([]Person, error) {
+	return people(s.db.read(ctx), `p.id = $1
+		OR p.id IN (SELECT person_id FROM seats WHERE workspace_id = $2 AND role = $3)
+		OR p.id IN (SELECT person_id FROM members WHERE org_id = $4 AND role = $5)
+		OR p.operator AND NOT EXISTS (SELECT 1 FROM members WHERE org_id = $4 AND role = $5)`, also, w.ID, string(Admin), w.Org.ID, string(Owner))
+}
+
 // MembershipsOf lists all of a person's memberships.
 func (s *PeopleStore) MembershipsOf(ctx context.Context, personID string) ([]Membership, error) {
 	return People{Tx: s.db.read(ctx)}.MembershipsOf(personID)

@@ -32,8 +32,9 @@ type Options struct {
 	KeyRate  Rate
 
 	// The tags keep these groups' types out of the REST API's description, which has the options in them.
-	Masking masking.Options `json:"-"`
-	Budget  BudgetOptions   `json:"-"`
+	Masking   masking.Options  `json:"-"`
+	Budget    BudgetOptions    `json:"-"`
+	Untrusted UntrustedOptions `json:"-"`
 }
 
 // List declares the options for every interface, tied to the fields of o.
@@ -42,6 +43,7 @@ func (o *Options) List() option.List {
 		o.basics(),
 		o.Masking.List(),
 		o.Budget.list(),
+		o.Untrusted.list(),
 	)
 }
 

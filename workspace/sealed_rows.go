@@ -24,10 +24,11 @@ const (
 	turnRows         sealedTable = "conversation_turns"
 	resultPartRows   sealedTable = "kept_result_parts"
 	outsideCheckRows sealedTable = "outside_checks"
+	readingRows      sealedTable = "readings"
 )
 
 // sealedTables lists the tables whose rows a rotation seals again.
-var sealedTables = []sealedTable{flowVersionRows, variableRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows}
+var sealedTables = []sealedTable{flowVersionRows, variableRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows, readingRows}
 
 func (table sealedTable) record(id string) string { return string(table) + "/" + id }
 

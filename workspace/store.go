@@ -33,6 +33,7 @@ type Store struct {
 	People     *PeopleStore
 	Plugins    *PluginStore
 	Results    *ResultStore
+	Readings   *ReadingStore
 	Runs       *RunStore
 	Servers    *ServerStore
 	Settings   *SettingStore
@@ -92,6 +93,7 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 		People:     &PeopleStore{db: d},
 		Plugins:    &PluginStore{db: d, rows: rows, servers: servers},
 		Results:    newResultStore(d),
+		Readings:   &ReadingStore{db: d},
 		Runs:       &RunStore{db: d, workspaces: &WorkspaceStore{db: d}},
 		Servers:    servers,
 		Settings:   &SettingStore{db: d},

@@ -121,7 +121,7 @@ func (s *Approvals) checkApprover(ctx context.Context, org workspace.Organizatio
 	}
 	actor := auth.ActorOf(ctx)
 	switch {
-	case !actor.IsPerson():
+	case !actor.IsPerson() && !r.IsOfGuard():
 		return workspace.Forbidden("an approver must be signed in as a person; use the console, or their own token in PATCHBAY_TOKEN")
 	case r.IsOfNode() && slices.Contains(r.Barred, actor.ID):
 		return workspace.Forbidden("you triggered this run, so someone else has to decide it")
@@ -145,6 +145,9 @@ func (s *Approvals) approversOf(ctx context.Context, org workspace.Organization,
 	if r.IsOfNode() {
 		return r.ApproverIDs, fmt.Sprintf("node %q", r.Node), nil
 	}
+	if r.IsOfGuard() {
+		return r.ApproverIDs, "the guard against untrusted content", nil
+	}
 	grant, err := s.grantStore.Find(ctx, workspace.Workspace{ID: r.WorkspaceID, Name: r.Workspace, Org: org}, r.Server)
 	if err != nil {
 		return nil, "", err
@@ -160,7 +163,7 @@ func (s *Approvals) approversOf(ctx context.Context, org workspace.Organization,
 func (s *Approvals) describe(ctx context.Context, org workspace.Organization, r workspace.StoredApproval, canApprove map[string]bool) (_ Request, visible bool, err error) {
 	actor := auth.ActorOf(ctx)
 	isApprover := false
-	if actor.IsPerson() && slices.Contains(r.Deciders(), actor.ID) {
+	if slices.Contains(r.Deciders(), actor.ID) {
 		if _, known := canApprove[r.WorkspaceID]; !known {
 			canApprove[r.WorkspaceID], err = s.peopleStore.CanApprove(ctx, actor.ID, r.WorkspaceID)
 			if err != nil {
@@ -288,7 +291,7 @@ func (s *Approvals) decide(ctx context.Context, in *DecideInput) (Request, error
 	if err := s.checkApprover(ctx, org, stored); err != nil {
 		return Request{}, err
 	}
-	decided, err := s.approvalStore.Decide(ctx, org, in.ID, in.state(), auth.ActorOf(ctx).Email, in.Body.Note)
+	decided, err := s.approvalStore.Decide(ctx, org, in.ID, in.state(), auth.ActorOf(ctx).Label(), in.Body.Note)
 	noteDecision(admin.ChangeOf(ctx), request, in.state())
 	return Request{Approval: decided.Approval, CallerName: request.CallerName}, err
 }
@@ -300,6 +303,9 @@ func noteDecision(change *admin.Change, r Request, state workspace.ApprovalState
 	if r.IsOfNode() {
 		about = "flow " + r.Flow()
 		asker = fmt.Sprintf("node %q", r.Node)
+	}
+	if r.IsOfGuard() {
+		asker = "the guard against untrusted content"
 	}
 	change.Name = fmt.Sprintf("decide a request: %s %s", about, state)
 	change.Workspace = r.Workspace

@@ -12,6 +12,7 @@ func Handlers(p *admin.Parts) []admin.Handler {
 	return slices.Concat(
 		rulesOperations.Handlers(newRules(p)),
 		approvalsOperations.Handlers(NewApprovals(p)),
+		exposuresOperations.Handlers(newExposures(p)),
 		explainerOperations.Handlers(newExplainer(p)),
 		plansOperations.Handlers(newPlans(p)),
 	)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,15 +15,12 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
-	"github.com/patchbay-mcp/patchbay/internal/xslices"
-	"github.com/patchbay-mcp/patchbay/internal/xstrings"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // Explainer says what would become of a call.
 type Explainer struct {
-	keyStore       *workspace.KeyStore
-	peopleStore    *workspace.PeopleStore
+	findCaller     callerFinder
 	names          *admin.Names
 	serverStore    *workspace.ServerStore
 	callers        *admin.Callers
@@ -34,8 +30,7 @@ type Explainer struct {
 
 func newExplainer(p *admin.Parts) *Explainer {
 	return &Explainer{
-		keyStore:       p.Store.Keys,
-		peopleStore:    p.Store.People,
+		findCaller:     newCallerFinder(p),
 		names:          admin.NewNames(p),
 		serverStore:    p.Store.Servers,
 		callers:        admin.NewCallers(p),
@@ -76,7 +71,7 @@ func (s *Explainer) why(ctx context.Context, in *WhyInput) (v gateway.Verdict, e
 	}
 	var actor string
 	if in.Body.As != "" {
-		actor, err = s.actorID(ctx, w, strings.TrimSpace(in.Body.As))
+		actor, err = s.findCaller.actorID(ctx, w, strings.TrimSpace(in.Body.As))
 		if err != nil {
 			return v, err
 		}
@@ -105,33 +100,6 @@ func (s *Explainer) why(ctx context.Context, in *WhyInput) (v gateway.Verdict, e
 		return s.withServerToEnable(ctx, v, w, in.Body.Name), nil
 	}
 	return v, nil
-}
-
-// nobody has the form of a person's id, and belongs to no one.
-const nobody = "usr_"
-
-// actorID returns the id of a person or of one of the workspace's keys. An address is never taken for a key's name while a person has it.
-// Whoever is unknown is then refused in the same words as someone outside the workspace.
-func (s *Explainer) actorID(ctx context.Context, w workspace.Workspace, given string) (string, error) {
-	if person, err := s.peopleStore.Find(ctx, given); !errors.Is(err, workspace.ErrNotFound) {
-		return person.ID, err
-	}
-	if key, err := s.keyStore.Find(ctx, w.Org, given); !errors.Is(err, workspace.ErrNotFound) {
-		return key.ID, err
-	}
-	keys, err := s.keyStore.OfWorkspace(ctx, w)
-	if err != nil {
-		return "", err
-	}
-	keys = slices.DeleteFunc(keys, func(k workspace.Key) bool { return !strings.EqualFold(k.Label(), given) })
-	switch len(keys) {
-	case 0:
-		return nobody, nil
-	case 1:
-		return keys[0].ID, nil
-	}
-	ids := xslices.Map(keys, func(k workspace.Key) string { return k.ID })
-	return "", workspace.InField("as", workspace.Invalid("%d keys have that name; give one of the ids %s", len(keys), xstrings.Some(ids, 5)))
 }
 
 // withServerToEnable says how to enable a missing tool's server, if the organization has that server.

@@ -38,6 +38,7 @@ func showRequest(r controls.Request) {
 		"Approvers", list(r.Approvers), "Expires", when(r.ExpiresAt),
 		"Notice", flagged(r.NoticeFailed, "it could not be sent; the gateway's log says why"))
 	say("%s", r.Shown())
+	showSteerings(r.Steered)
 }
 
 func decisionCommand(cli *globals, use, short string, approve bool) *cobra.Command {

@@ -90,6 +90,8 @@ var consoleRows = []row{
 	may(wsAdmin, `GET `+ws+`/settings`),
 	may(wsAdmin, `POST `+ws+`/settings tool_mode=list&revision={revision}`).on(asItIs(ws)),
 	may(wsAdmin, `GET `+ws+`/why`),
+	may(wsAdmin, `GET `+ws+`/untrusted`),
+	may(wsAdmin, `POST `+ws+`/untrusted/forget caller=operator`).ends(404),
 	may(wsAdmin, `POST `+ws+`/why tool=t_greet`).reads(),
 
 	may(member, `GET `+ws+`/connect`),

@@ -166,6 +166,8 @@ var restRows = []row{
 	may(wsAdmin, `PUT `+grant+`/selection {}`),
 	may(member, `GET `+ws+`/tools`),
 	may(member, `POST `+ws+`/call {"name":"t_greet"}`).reads(),
+	may(wsAdmin, `GET `+ws+`/untrusted`),
+	may(wsAdmin, `DELETE `+ws+`/untrusted/operator`).ends(404),
 	may(wsAdmin, `POST `+ws+`/why {"name":"t_greet"}`).reads(),
 	may(wsAdmin, `PUT `+ws+`/options {"tool_mode":"list"}`),
 	may(owner, `PUT `+ws+`/options {"rate":"1000/s"}`),

@@ -99,6 +99,16 @@ func mcpRows() (rows []row) {
 			s.Run("workspace", "set", "default", "--tool-mode", "search")
 			return s.expect(text(n), s.mcp().call("call_tool", `{"name":"stdio__echo","arguments":{`+text(n)+`}}`))
 		}},
+		row{"Untrusted content: a result is remembered", 100, "KiB", func(s *site, n int) func() {
+			s.Run("workspace", "set", "default", "--untrusted", "trace")
+			return s.expect("The end.", s.mcp()("prompts/get", `{"name":"stdio__say","arguments":{"text":`+escaped(prose(n))+`}}`))
+		}},
+		row{"Untrusted content: a call is traced", 100, "KiB read", func(s *site, n int) func() {
+			s.Run("workspace", "set", "default", "--untrusted", "trace")
+			c := s.mcp()
+			c("prompts/get", `{"name":"stdio__say","arguments":{"text":`+escaped(prose(n))+`}}`)()
+			return s.rest("POST", inWorkspace+"/why", `{"name":"stdio__echo","as":"`+s.key+`","arguments":{"to":"pat@partner.org","channel":"builds"}}`, "allowed")
+		}},
 		row{"TLS: text both ways", 100, "KiB", func(s *site, n int) func() { return s.echo(s.overTLS(), "stdio", text(n)) }},
 	)
 }

@@ -25,6 +25,8 @@ type Caller struct {
 	Depth int
 	// Authors have deployed those flows, and so cannot approve the call. Each is an email address or Operator.
 	Authors []string
+	// Run is the id of the outermost run that the call is nested in, or "".
+	Run string
 	// AllTools has the tools themselves listed, whatever the workspace's tool mode.
 	AllTools bool
 	// AppsHost says that the caller declared MCP Apps, so that it passes on calls from apps' pages.

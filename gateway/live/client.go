@@ -15,6 +15,11 @@ import (
 // Operator is the actor of calls made with the data folder's administration token.
 const Operator = "operator"
 
+// IsIndividual reports whether an actor is one key, one person or the operator. An actor such as webhook stands for many.
+func IsIndividual(actor string) bool {
+	return workspace.IsKey(actor) || workspace.IsPerson(actor) || actor == Operator
+}
+
 // Client is one user of a workspace: a session, or all that a key does outside sessions.
 type Client struct {
 	id string

@@ -113,7 +113,9 @@ func underRule(c *Call, r *rules.Rule) func(workspace.StoredApproval) bool {
 // showableArguments returns the arguments that approvers would see, or why the call cannot be put to them.
 func showableArguments(c *Call) (jsontext.Value, error) {
 	arguments := jsontext.Value("{}")
-	if c.hasArguments() {
+	if c.Method == wire.ReadResource {
+		arguments = sentValues(c)
+	} else if c.hasArguments() {
 		arguments = c.Arguments()
 	}
 	if top, err := wire.ParseObject(arguments); err != nil || len(arguments) > maxHeld || !arguments.IsValid() || top.Unambiguous() != nil {
@@ -133,6 +135,9 @@ func (as *Approvals) request(ctx context.Context, c *Call, r *rules.Rule, argume
 			Workspace: w.Name, Server: s.Name, Tool: c.Target.Item.Name, Arguments: arguments, Rule: r.Name,
 			Caller: cmp.Or(c.Email(), c.Actor()), Via: c.Via, Approvers: deciders, Run: c.QueuedRun(),
 		},
+	}
+	if wanted.IsOfGuard() {
+		wanted.Steered = c.steerings
 	}
 	under := underRule(c, r)
 	canonical := workspace.Canonical(arguments)
@@ -184,8 +189,8 @@ func (as *Approvals) awaitDecision(ctx context.Context, c *Call, pending []works
 	if first.NoticeFailed {
 		untold = " They could not be notified, so tell them."
 	}
-	waiting := fmt.Sprintf("it is waiting for approval by %s (request %s, under rule %q).%s Repeat the call later, with exactly the same arguments",
-		strings.Join(first.Approvers, " or "), first.ID, first.Rule, untold)
+	waiting := fmt.Sprintf("it is waiting for approval by %s (request %s, %s).%s Repeat the call later, with exactly the same arguments",
+		strings.Join(first.Approvers, " or "), first.ID, groundOf(first.Approval), untold)
 	refusal := &Refusal{Waiting, waiting, fmt.Sprintf("rule %q", first.Rule)}
 	if c.QueuedRun() != "" {
 		c.Awaited = pending
@@ -228,6 +233,14 @@ func (as *Approvals) waitIsOver(ctx context.Context, c *Call, pending []workspac
 		found, err := as.store.List(ctx, c.Workspace().Org, a.ID)
 		return err == nil && (len(found) == 0 || found[0].State != workspace.Pending || as.approvers.allRemoved(ctx, a))
 	})
+}
+
+// groundOf says why a request was made.
+func groundOf(a workspace.Approval) string {
+	if len(a.Steered) > 0 {
+		return "because outside content could have steered it: the result of " + a.Steered[0].Source
+	}
+	return fmt.Sprintf("under rule %q", a.Rule)
 }
 
 func tellWaiting(c *Call, waiting string) {

@@ -66,6 +66,8 @@ type Call struct {
 	changedArguments jsontext.Value
 	// holding has the rules that hold the call for approval.
 	holding []*rules.Rule
+	// steerings say how outside content could have steered the call.
+	steerings []workspace.Steering
 	// patience starts to run when the call first waits for an approval.
 	patience <-chan time.Time
 

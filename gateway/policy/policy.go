@@ -37,6 +37,7 @@ type Parts struct {
 	Store     *workspace.Store
 	Meter     *plans.Meter
 	Approvals *Approvals
+	Untrusted *Untrusted
 	PublicURL func() string
 }
 
@@ -52,14 +53,17 @@ func New(p Parts) *Policy {
 			connections{p.PublicURL}.check,
 			checkRuleFit,
 			checkRules,
+			p.Untrusted.check,
 			rateLimits{p.Store.Counts}.check,
 			p.Approvals.check,
 			planLimit{p.Store.Counts, p.Meter}.check,
 		},
 		ResultSteps: []ResultStep{
+			p.Untrusted.remember,
 			budgets.cut,
 		},
 		Forecasts: []Forecast{
+			forecastReading,
 			forecastBudget,
 		},
 		Budgets: budgets,

@@ -24,6 +24,7 @@ type connector struct {
 // Plugin defines the Filesystem connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("filesystem", "Read, search and edit files in chosen folders of the gateway's machine.",
+		sdk.OwnData[connector]("*"),
 		sdk.OnOpen((*connector).open),
 		sdk.OnCheck((*connector).check),
 

@@ -42,6 +42,7 @@ func Plugin() *sdk.Plugin {
 	}
 	return sdk.New("google-workspace", "Works with Google Sheets, Gmail, Calendar and Drive, shared drives included.",
 		slices.Concat([]sdk.Feature[connector]{
+			sdk.OwnData[connector]("sheets_create", "sheets_add_tab", "sheets_append", "sheets_write", "sheets_clear", "calendar_free_busy", "calendar_create_event", "drive_create_folder", "drive_upload", "gmail_list_labels"),
 			sdk.UsesNetwork[connector](), sdk.UsesFiles[connector](), sdk.UsesOAuth[connector](consent),
 			sdk.OnOpen((*connector).open), sdk.OnCheck((*connector).check), sdk.Offers((*connector).offers),
 		}, sheetsTools(), gmailTools(), calendarTools(), driveTools())...)

@@ -32,6 +32,7 @@ type connector struct {
 // Plugin defines the connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("jira", "Searches and changes issues, boards and sprints in Jira Cloud and Data Center.",
+		sdk.OwnData[connector]("get_me", "list_projects", "get_project", "get_create_fields", "search_fields", "list_boards", "list_transitions", "*_sprint", "list_sprints", "create_issue", "add_*", "link_issues"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

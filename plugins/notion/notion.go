@@ -30,6 +30,7 @@ type connector struct {
 // Plugin defines the Notion connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("notion", "Read and write Notion pages, databases and comments.",
+		sdk.OwnData[connector]("list_users", "create_*", "add_comment", "append_content"),
 		sdk.UsesNetwork[connector](),
 		sdk.OnOpen((*connector).open),
 		sdk.OnCheck((*connector).check),

@@ -21,6 +21,7 @@ type connector struct {
 // Plugin defines the PDF connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("pdf", "Make PDF files from Markdown, tables and charts, and save them to Files.",
+		sdk.OwnData[connector]("*"),
 		sdk.UsesFiles[connector](),
 		sdk.OnCheck((*connector).check),
 

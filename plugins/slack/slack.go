@@ -35,6 +35,7 @@ type connector struct {
 // Plugin defines the Slack connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("slack", "Read, search and send Slack messages, and work with channels, people, reactions and files.",
+		sdk.OwnData[connector]("find_users", "send_message", "*_reaction", "create_channel", "upload_file", "delete_message"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

@@ -37,6 +37,7 @@ type connector struct {
 // Plugin defines the SSH connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("ssh", "Run commands and transfer files on one host over SSH.",
+		sdk.OwnData[connector]("make_directory", "write_file", "upload_file", "delete_path"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

@@ -30,6 +30,7 @@ type connector struct {
 // Plugin defines the Stocks connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("stocks", "Read stock quotes, price history, news and fundamentals from Massive (Polygon.io) and Finnhub.",
+		sdk.OwnData[connector]("get_quote", "get_price_history", "get_financials", "get_metrics", "get_earnings*", "get_recommendations", "get_dividends", "get_splits", "get_indicator", "get_market_*"),
 		sdk.UsesNetwork[connector](),
 		sdk.OnOpen((*connector).open),
 		sdk.OnCheck((*connector).check),

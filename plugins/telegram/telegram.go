@@ -24,6 +24,7 @@ type connector struct {
 // Plugin defines the Telegram connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("telegram", "Send and receive messages, files and polls as a Telegram bot.",
+		sdk.OwnData[connector]("get_me", "send_*", "*pin_message", "set_reaction", "delete_message"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

@@ -28,6 +28,7 @@ type connector struct {
 // Plugin defines the Twilio connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("twilio", "Send SMS and WhatsApp messages, make calls, look up numbers and read usage through Twilio.",
+		sdk.OwnData[connector]("list_phone_numbers", "list_templates", "get_usage", "send_*", "make_call"),
 		sdk.UsesNetwork[connector](),
 		sdk.OnOpen((*connector).open),
 		sdk.OnCheck((*connector).check),

@@ -30,6 +30,7 @@ type connector struct {
 // Plugin defines the Wialon connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("wialon", "Track a Wialon fleet: units, sensors, messages, trips, geofences, reports and access rights.",
+		sdk.OwnData[connector]("search_items", "list_*", "get_unit", "get_sensor_values", "get_trips", "*_geofence", "check_geofences", "*_access"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

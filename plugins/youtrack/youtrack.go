@@ -25,6 +25,7 @@ type connector struct {
 // Plugin defines the YouTrack connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("youtrack", "Work with YouTrack issues, custom fields, commands, sprints, spent time and articles.",
+		sdk.OwnData[connector]("list_projects", "get_project_fields", "list_sprints", "create_*", "add_comment", "log_work"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

@@ -1,0 +1,146 @@
+package untrusted
+
+import (
+	"net/netip"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// addressKind is a way to name a place that data or money can go to.
+type addressKind int
+
+const (
+	email addressKind = iota + 1
+	link
+	phone
+	account
+)
+
+// address is an email address, a link, a phone number or a bank account.
+type address struct {
+	kind addressKind
+	// text is its one form, by which two are compared. A link's has no scheme and no fragment.
+	text string
+	// host is that of a link or an email address, in lower case.
+	host string
+}
+
+// site returns the part of the host that someone registered, since they get what is sent to any name below it.
+func (a address) site() string {
+	if _, err := netip.ParseAddr(a.host); err == nil {
+		return a.host
+	}
+	site, err := publicsuffix.EffectiveTLDPlusOne(a.host)
+	if err != nil {
+		return a.host
+	}
+	return site
+}
+
+var (
+	accountForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z]{2}\d\d( ?[A-Za-z\d]){11,30}$`) })
+	phoneForm   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+:)?\+\d([ ().-]*\d){7,14}$`) })
+)
+
+// addressesIn finds the addresses in a text. Phone numbers and accounts count only as the whole text,
+// since messages are full of other long numbers.
+func addressesIn(text string) (found []address) {
+	if whole, ok := wholeAddress(text); ok {
+		return []address{whole}
+	}
+	isBreak := func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("<>\"'`()[]{},;|*", c) }
+	for token := range strings.FieldsFuncSeq(text, isBreak) {
+		if a, ok := parseToken(strings.TrimRight(token, ".:!?")); ok {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// wholeAddress reads a text that is one address and nothing else.
+func wholeAddress(text string) (address, bool) {
+	const longestNumber = 48
+	text = strings.TrimSpace(text)
+	if len(text) <= longestNumber && accountForm().MatchString(text) {
+		return address{kind: account, text: strings.ToLower(strings.ReplaceAll(text, " ", ""))}, true
+	}
+	if len(text) <= longestNumber && phoneForm().MatchString(text) {
+		_, number, _ := strings.Cut(text, "+")
+		return address{kind: phone, text: "+" + strings.ReplaceAll(wordsOf(number), " ", "")}, true
+	}
+	if strings.ContainsFunc(text, unicode.IsSpace) {
+		return address{}, false
+	}
+	// A link keeps its brackets and commas, since data could follow them. Two links in one text are taken apart.
+	scheme, rest, isLink := strings.Cut(text, "://")
+	if isLink && wordsOf(scheme) == strings.ToLower(scheme) && !strings.Contains(rest, "://") {
+		return parseLink(rest)
+	}
+	if strings.ContainsAny(text, "<>\"'`()[]{},;|*") {
+		return address{}, false
+	}
+	return parseToken(text)
+}
+
+// fileEndings are those top-level domains that, with no "www" or scheme before them, far more often end a file's name.
+const fileEndings vocabulary = " md py rs sh pl ps so cc mk tf zip mov java "
+
+// parseToken reads a text with no spaces as an email address or a link.
+func parseToken(token string) (address, bool) {
+	if _, rest, hasScheme := strings.Cut(token, "://"); hasScheme {
+		return parseLink(rest)
+	}
+	if !strings.Contains(token, ".") {
+		return address{}, false
+	}
+	token = strings.TrimPrefix(token, "//")
+	place, _, hasPath := strings.Cut(token, "/")
+	if at := strings.LastIndexByte(place, '@'); at > 0 && !hasPath {
+		return parseEmail(place[:at], place[at+1:])
+	}
+	a, ok := parseLink(token)
+	if _, err := netip.ParseAddr(a.host); !ok || err == nil || strings.HasPrefix(a.host, "www.") {
+		return a, ok
+	}
+	ending := a.host[strings.LastIndexByte(a.host, '.')+1:]
+	_, registered := publicsuffix.PublicSuffix(ending)
+	return a, registered && ending != a.host && (hasPath || !fileEndings.has(ending))
+}
+
+func parseEmail(mailbox, host string) (address, bool) {
+	mailbox = strings.TrimPrefix(strings.ToLower(mailbox), "mailto:")
+	host, _, _ = strings.Cut(strings.ToLower(host), "?")
+	host = strings.TrimSuffix(host, ".")
+	return address{kind: email, text: mailbox + "@" + host, host: host}, strings.Contains(host, ".")
+}
+
+// parseLink reads what follows a link's scheme. It takes a backslash for a slash, as browsers do.
+func parseLink(rest string) (address, bool) {
+	rest, _, _ = strings.Cut(strings.TrimLeft(rest, `/\`), "#")
+	end := strings.IndexAny(rest+"/", `/\?`)
+	authority := strings.ToLower(rest[:end])
+	hostAndPort := url.URL{Host: authority[strings.LastIndexByte(authority, '@')+1:]}
+	host := strings.TrimSuffix(hostAndPort.Hostname(), ".")
+	return address{kind: link, text: strings.TrimSuffix(authority+rest[end:], "/"), host: host}, host != ""
+}
+
+// isTrusted reports whether an owner's list has the address, or a domain that it is in.
+func (a address) isTrusted(trusted []string) bool {
+	for _, entry := range trusted {
+		if entry == a.text || a.host != "" && (a.host == entry || strings.HasSuffix(a.host, "."+entry)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsWebAddress reports whether a URI leads to the web.
+func IsWebAddress(uri string) bool {
+	scheme, _, _ := strings.Cut(uri, ":")
+	return strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")
+}
