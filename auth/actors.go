@@ -45,6 +45,23 @@ func (s *Actors) Authenticate(ctx context.Context, token string, kind workspace.
 	if pass.Kind != kind {
 		return Actor{}, ErrSignedOut
 	}
+	return s.bearerOf(ctx, pass)
+}
+
+// Refresh returns an actor with the rights that they have now, for a request that has waited. It fails if their token is gone.
+func (s *Actors) Refresh(ctx context.Context, a Actor) (Actor, error) {
+	if a.Pass.ID == "" { // It is the data folder's token.
+		return a, nil
+	}
+	pass, err := s.passStore.ByID(ctx, a.Pass.ID)
+	if err != nil {
+		return Actor{}, signedOutIfGone(err)
+	}
+	actor, err := s.bearerOf(ctx, pass)
+	return actor.Within(a.within), err
+}
+
+func (s *Actors) bearerOf(ctx context.Context, pass workspace.Pass) (Actor, error) {
 	actor, err := s.Find(ctx, pass.PersonID)
 	if err != nil {
 		return Actor{}, signedOutIfGone(err)
@@ -53,7 +70,7 @@ func (s *Actors) Authenticate(ctx context.Context, token string, kind workspace.
 		return Actor{}, ErrSignedOut
 	}
 	actor.Pass = pass
-	if kind == workspace.SignIn {
+	if pass.Kind == workspace.SignIn {
 		actor.Via = "console"
 	}
 	return actor, nil

@@ -353,7 +353,7 @@ func activityView(v *visit, t *trend, workspaceList []workspaces.Workspace, know
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, heading{title: "Activity", about: "Every call and change" + when(t == nil, " of yours") + ". Arguments and results are never recorded.", actions: when(t != nil, periodLinks(v, path))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, heading{title: "Activity", about: "Every call and change" + when(t == nil, " of yours") + ". Arguments and results are never recorded.", actions: when(t != nil, templ.Join(periodLinks(v, path), auditVerifyLink(v)))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -396,7 +396,7 @@ func installationAuditView(v *visit, records []workspace.AuditRecord) templ.Comp
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, heading{title: "Audit log", about: "Sign-ins, and the changes that belong to no organization."}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, heading{title: "Audit log", about: "Sign-ins, and the changes that belong to no organization.", actions: auditVerifyLink(v)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

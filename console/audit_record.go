@@ -7,7 +7,7 @@ func auditRecordPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.reply.render(auditRecordView(v, link{label: "Activity", path: v.links.inOrg("activity")}, detail))
+	return v.reply.render(auditRecordView(v, auditLogLink(v), detail))
 }
 
 func installationAuditRecordPage(v *visit) error {
@@ -15,5 +15,5 @@ func installationAuditRecordPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.reply.render(auditRecordView(v, link{label: "Audit log", path: "/audit"}, detail))
+	return v.reply.render(auditRecordView(v, auditLogLink(v), detail))
 }

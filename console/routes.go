@@ -73,6 +73,9 @@ func Routes() []Route {
 		page(ofRequest, requestPage),
 		action(ofRequest, decide, requestPage),
 		page(inOrg+"/activity", activityPage).inMenu(orgMenu, "Activity", "activity", auth.OrgPeople),
+		page(inOrg+"/activity/verify", auditVerifyPage),
+		action(inOrg+"/activity/verify", verifyAudit, auditVerifyPage),
+		page(inOrg+"/activity/checkpoint", downloadAuditCheckpoint),
 		page(inOrg+"/activity/{id}", auditRecordPage),
 		page(inOrg+"/people", peoplePage).inMenu(orgMenu, "People", "people", auth.OrgPeople),
 		action(inOrg+"/people/role", setRole, peoplePage),
@@ -208,6 +211,9 @@ func Routes() []Route {
 		action("/network/cas", addCAs, networkPage),
 		action("/network/cas/remove", removeCA, networkPage),
 		page("/audit", installationAuditPage).inMenu(installationMenu, "Audit log", "log", auth.Operators),
+		page("/audit/verify", auditVerifyPage),
+		action("/audit/verify", verifyAudit, auditVerifyPage),
+		page("/audit/checkpoint", downloadAuditCheckpoint),
 		page("/audit/{id}", installationAuditRecordPage),
 	}
 }

@@ -173,7 +173,10 @@ func (p *Parts) Load() telemetry.Load {
 }
 
 // Drain answers the calls that wait for approval, which would hold up a shutdown. Call it once.
-func (p *Parts) Drain() { p.Approvals.Drain() }
+func (p *Parts) Drain() {
+	p.Approvals.Drain()
+	p.Audit.Drain()
+}
 
 // Interrupt fails the calls in flight and stops every child.
 func (p *Parts) Interrupt() {

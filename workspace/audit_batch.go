@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"time"
@@ -120,9 +119,4 @@ func (g *auditGroup) records(yield func(AuditRecord) bool) {
 			return
 		}
 	}
-}
-
-// oldestFirst orders records by time, and those of one time by id.
-func oldestFirst(a, b AuditRecord) int {
-	return cmp.Or(cmp.Compare(a.ID.at, b.ID.at), cmp.Compare(a.ID.journal, b.ID.journal))
 }

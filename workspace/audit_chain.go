@@ -100,7 +100,11 @@ func (c auditChain) extend(t db.Tx, heads lockedHeads, links []auditLink) error 
 	for i := range links {
 		link := &links[i]
 		head := heads[link.org]
-		link.position = max(all.end.position, head.end.position) + 1
+		if head.end.position > all.end.position { // The count of all chains was set back.
+			all.end = head.end
+			all.brokenAt = now
+		}
+		link.position = all.end.position + 1
 		link.storedAt = now
 		link.recordsBefore = head.end.records
 		link.previous = append([]byte{}, head.end.seal...)

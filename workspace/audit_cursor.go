@@ -3,7 +3,6 @@ package workspace
 import (
 	"context"
 	"encoding/binary"
-	"slices"
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/workspace/db"
@@ -42,15 +41,16 @@ type AuditPage struct {
 type auditCursor struct {
 	// Position and StoredAt name the last link that was read. After a restore, another link may have the same position.
 	Position, StoredAt int64
-	// Taken is how many of that link's records were read, or 0 for all.
-	Taken int64
+	// RecordAt and RecordJournal are the id of the last record that was read, or 0 if the link was read whole.
+	RecordAt      int64
+	RecordJournal AuditJournal
 	// PrunedAt is the last pruning that the reader knows of.
 	PrunedAt int64
 }
 
 // finished returns the position of the last link that was read whole.
 func (c auditCursor) finished() int64 {
-	if c.Taken > 0 {
+	if c.RecordJournal != 0 {
 		return c.Position - 1
 	}
 	return c.Position
@@ -144,82 +144,4 @@ func (s *AuditStore) After(ctx context.Context, place AuditPlace, limit int) (Au
 		r.page.Cursor = s.sealCursor(r.source, r.at)
 	}
 	return r.page, err
-}
-
-// auditReader fills one page.
-type auditReader struct {
-	source AuditSource
-	head   auditHead
-	at     auditCursor
-	page   AuditPage
-}
-
-// findPlace notes what retention or a restore has done to the log since the cursor was given out.
-func (r *auditReader) findPlace(t db.Tx) error {
-	if r.head.prunedAt > r.at.PrunedAt {
-		where := r.source.where()
-		where.And(true, "org <> $%d", allChains)
-		where.And(true, "pruned_at > $%d", r.at.PrunedAt)
-		where.And(true, "pruned_position > $%d", r.at.finished())
-		overtaken, err := auditHeads(t, where.String()+` LIMIT 1`, where.Args...)
-		if err != nil {
-			return err
-		}
-		r.page.Missed = len(overtaken) > 0
-	}
-	atEnd := r.at.Position == r.head.end.position && r.at.StoredAt == r.head.end.storedAt
-	if atEnd || r.at.Position == 0 {
-		return nil
-	}
-	links, err := auditLinks(t, `position = $1`, r.at.Position)
-	if err != nil {
-		return err
-	}
-	if len(links) > 0 && links[0].storedAt == r.at.StoredAt || len(links) == 0 && r.at.Position <= r.head.pruned.position {
-		return nil
-	}
-	r.page.Rewound = true
-	r.at, err = cursorAtLast(t, r.source, "stored_at <= $%d", r.at.StoredAt)
-	return err
-}
-
-func (r *auditReader) read(t db.Tx, limit int) error {
-	for len(r.page.Records) < limit {
-		room := int64(limit - len(r.page.Records))
-		links, err := linksAfter(t, r.source, r.at.finished(), room+r.at.Taken)
-		if err != nil || len(links) == 0 {
-			return err
-		}
-		records := make([][]AuditRecord, len(links))
-		err = readLinked(t, links, func(i int, g *auditGroup) { records[i] = slices.AppendSeq(records[i], g.records) })
-		if err != nil {
-			return err
-		}
-		for i, link := range links {
-			if !r.take(link, records[i], limit) {
-				break
-			}
-		}
-	}
-	r.page.More = r.at.finished() < r.head.end.position
-	return nil
-}
-
-// take adds a link's records to the page, and reports whether they all fitted.
-func (r *auditReader) take(link auditLink, records []AuditRecord, limit int) bool {
-	slices.SortFunc(records, oldestFirst)
-	if link.position != r.at.Position {
-		r.at.Position, r.at.StoredAt, r.at.Taken = link.position, link.storedAt, 0
-	}
-	for ; r.at.Taken < int64(len(records)); r.at.Taken++ {
-		if len(r.page.Records) == limit {
-			return false
-		}
-		// An organization does not get the records of an earlier one of the same name.
-		if record := records[r.at.Taken]; record.ID.at >= r.head.since {
-			r.page.Records = append(r.page.Records, record)
-		}
-	}
-	r.at.Taken = 0
-	return len(r.page.Records) < limit
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/binary"
@@ -62,6 +63,11 @@ func (id AuditID) String() string {
 
 // Time is when the record was made.
 func (id AuditID) Time() time.Time { return time.UnixMicro(id.at).UTC() }
+
+// compare orders ids by time, and those of one time by journal.
+func (id AuditID) compare(other AuditID) int {
+	return cmp.Or(cmp.Compare(id.at, other.at), cmp.Compare(id.journal, other.journal))
+}
 
 // IsZero reports whether the id names no record.
 func (id AuditID) IsZero() bool { return id == AuditID{} }

@@ -89,7 +89,7 @@ type auditListing struct {
 }
 
 func (p *auditListing) trim() {
-	slices.SortFunc(p.records, func(a, b AuditRecord) int { return oldestFirst(b, a) })
+	slices.SortFunc(p.records, func(a, b AuditRecord) int { return b.ID.compare(a.ID) })
 	p.records = slices.Compact(p.records)
 	p.records = p.records[:min(len(p.records), p.Limit)]
 	if len(p.records) == p.Limit && p.Limit > 0 {

@@ -16,6 +16,8 @@ import (
 
 // Audit reads the audit log.
 type Audit struct {
+	auditStore     *workspace.AuditStore
+	actors         *auth.Actors
 	keyStore       *workspace.KeyStore
 	peopleStore    *workspace.PeopleStore
 	workspaceStore *workspace.WorkspaceStore
@@ -26,6 +28,8 @@ type Audit struct {
 
 func newAudit(p *admin.Parts) *Audit {
 	return &Audit{
+		auditStore:     p.Store.Audit,
+		actors:         p.Actors,
 		keyStore:       p.Store.Keys,
 		peopleStore:    p.Store.People,
 		workspaceStore: p.Store.Workspaces,
@@ -62,7 +66,7 @@ const (
 	MaxAuditLimit = 100_000
 )
 
-// AuditFilter selects audit records, which come newest first.
+// AuditFilter selects audit records.
 type AuditFilter struct {
 	Workspace string    `query:"workspace"`
 	Server    string    `query:"server"`
@@ -71,7 +75,7 @@ type AuditFilter struct {
 	Search    string    `query:"search" doc:"Text in the name, server or workspace, or in the caller's address, name or key's name, in any letter case."`
 	Kind      string    `query:"kind" enum:"calls,changes" doc:"Both if left out."`
 	Since     time.Time `query:"since"`
-	Before    time.Time `query:"before" doc:"For the next page, the time of the last record."`
+	Before    time.Time `query:"before" doc:"For the next page of a list, which is newest first, the time of the last record."`
 	Limit     int       `query:"limit" doc:"100 if left out, and at most 100,000."`
 }
 
@@ -82,6 +86,16 @@ func (f AuditFilter) changes() *bool {
 		return new(false)
 	case "changes":
 		return new(true)
+	}
+	return nil
+}
+
+func (f AuditFilter) check() error {
+	switch {
+	case f.Limit < 0 || f.Limit > MaxAuditLimit:
+		return workspace.Invalid("the limit must be from 1 to %d; go further back with --before", MaxAuditLimit)
+	case f.Outcome != "" && !slices.Contains(workspace.Outcomes, workspace.Outcome(f.Outcome)):
+		return workspace.Invalid("the outcome must be one of %s", workspace.Outcomes)
 	}
 	return nil
 }
@@ -174,11 +188,8 @@ func (s *Audit) listForInstallation(ctx context.Context, in *AuditFilter) ([]wor
 
 // query returns the records of an organization, or for "" those of the installation itself.
 func (s *Audit) query(ctx context.Context, org string, in AuditFilter, named map[string]bool) ([]workspace.AuditRecord, error) {
-	switch {
-	case in.Limit < 0 || in.Limit > MaxAuditLimit:
-		return nil, workspace.Invalid("the limit must be from 1 to %d; go further back with --before", MaxAuditLimit)
-	case in.Outcome != "" && !slices.Contains(workspace.Outcomes, workspace.Outcome(in.Outcome)):
-		return nil, workspace.Invalid("the outcome must be one of %s", workspace.Outcomes)
+	if err := in.check(); err != nil {
+		return nil, err
 	}
 	records, err := s.auditLog.Query(ctx, in.query(org, named))
 	if err != nil {

@@ -15,41 +15,56 @@ import (
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
+// auditSelection is the records that the flags of `audit` ask for.
+type auditSelection struct {
+	system.AuditInput
+	installation bool
+}
+
+// list returns the latest of them, newest first.
+func (s auditSelection) list(ctx context.Context, c *admin.Client) ([]workspace.AuditRecord, error) {
+	if s.installation {
+		return system.ListInstallationAudit.Run(ctx, c, s.AuditFilter)
+	}
+	return system.ListAudit.Run(ctx, c, s.AuditInput)
+}
+
 func auditCommand(cli *globals) *cobra.Command {
 	var (
-		in                           system.AuditInput
-		calls, changes, installation bool
+		in                     auditSelection
+		calls, changes, follow bool
 	)
-	cmd := command("audit", "Show the latest calls and changes: who, what, and how it went", func(ctx context.Context, c *admin.Client, _ []string) error {
+	cmd := bare("audit", "Show the latest calls and changes: who, what, and how it went", func(ctx context.Context, _ []string) error {
 		in.InOrg = cli.scope.inOrg()
 		in.Kind = flagged(calls && !changes, "calls") + flagged(changes && !calls, "changes")
-		var records []workspace.AuditRecord
-		var err error
-		if installation {
-			records, err = system.ListInstallationAudit.Run(ctx, c, in.AuditFilter)
-		} else {
-			records, err = system.ListAudit.Run(ctx, c, in)
+		if follow {
+			follower := &auditFollower{auditSelection: in, out: cli.out}
+			return follower.follow(ctx)
 		}
-		return show(cli.out, records, err, func(records []workspace.AuditRecord) {
-			if len(records) == in.Limit {
-				cli.out.note("The latest %d; --limit shows more.", in.Limit)
-			}
-			slices.Reverse(records) // The newest record ends up next to the prompt.
-			table("Nothing was recorded.", auditHeader, auditRow)(records)
+		return connected(ctx, func(c *admin.Client) error {
+			records, err := in.list(ctx, c)
+			return show(cli.out, records, err, func(records []workspace.AuditRecord) {
+				if len(records) == in.Limit {
+					cli.out.note("The latest %d; --limit shows more.", in.Limit)
+				}
+				slices.Reverse(records) // The newest record ends up next to the prompt.
+				table("Nothing was recorded.", auditHeader, auditRow)(records)
+			})
 		})
 	})
 	flags := cmd.Flags()
+	flags.BoolVarP(&follow, "follow", "f", false, "go on showing records as they are stored; with --json, one object a line")
 	flags.StringVar(&in.Server, "server", "", "only calls to this `SERVER`")
 	flags.StringVar(&in.Actor, "actor", "", "only what a key's `ID`, a person's email address or operator did")
 	flags.BoolVar(&calls, "calls", false, "only calls")
 	flags.BoolVar(&changes, "changes", false, "only changes")
-	flags.BoolVar(&installation, "installation", false, "sign-ins, and the changes that belong to no organization")
+	flags.BoolVar(&in.installation, "installation", false, "sign-ins, and the changes that belong to no organization")
 	flags.StringVar(&in.Search, "search", "", "only records with this `TEXT` in their name, server, workspace, person or key's name")
 	flags.StringVar(&in.Outcome, "outcome", "", fmt.Sprintf("only calls with this `OUTCOME`: %s", workspace.Outcomes))
 	flags.Func("since", "only calls since a `TIME`, such as 2h (ago) or 2027-01-31T09:00:00Z", moment(&in.Since))
 	flags.Func("before", "only calls before a `TIME`", moment(&in.Before))
 	flags.IntVarP(&in.Limit, "limit", "n", system.DefaultAuditLimit, "the most records to show")
-	cmd.AddCommand(auditShowCommand(cli))
+	cmd.AddCommand(auditShowCommand(cli), auditVerifyCommand(cli), auditCheckpointCommand(cli), auditKeyCommand(cli))
 	return workspaceFlag(cmd, &in.Workspace, "")
 }
 

@@ -66,7 +66,7 @@ func columns(rows [][]string) {
 	var text strings.Builder
 	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(w, strings.Join(xslices.Map(row, func(cell string) string { return strings.Join(strings.Fields(printable(cell)), " ") }), "\t"))
+		fmt.Fprintln(w, strings.Join(xslices.Map(row, tableCell), "\t"))
 	}
 	_ = w.Flush()
 	var trimmed strings.Builder
@@ -75,6 +75,9 @@ func columns(rows [][]string) {
 	}
 	fmt.Print(trimmed.String())
 }
+
+// tableCell returns text on one line.
+func tableCell(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
 
 // fields prints label and value pairs, leaving out those with no value.
 func fields(pairs ...string) {

@@ -32,6 +32,9 @@ var consoleRows = []row{
 	may(outsider, `GET /{$}`),
 	may(colleague, `GET `+org),
 	may(colleague, `GET `+org+`/activity`),
+	may(owner, `GET `+org+`/activity/verify`),
+	may(owner, `POST `+org+`/activity/verify`).reads(),
+	may(owner, `GET `+org+`/activity/checkpoint`),
 	may(wsAdmin, `GET `+org+`/activity/{id}`).on(aRecord).hides(),
 	may(colleague, `GET `+org+`/plan`),
 	may(operator, `POST `+org+`/plan servers=1000&revision={revision}`).on(asItIs(org + "/plan")),
@@ -177,6 +180,9 @@ var consoleRows = []row{
 	may(operator, `POST /network/cas file={ca form}`),
 	may(operator, `POST /network/cas/remove id={id}`).on(aCA),
 	may(operator, `GET /audit`),
+	may(operator, `GET /audit/verify`),
+	may(operator, `POST /audit/verify`).reads(),
+	may(operator, `GET /audit/checkpoint`),
 	may(operator, `GET /audit/{id}`).on(anInstallationRecord),
 
 	may(outsider, `POST /sign-out`), // last, as it ends each sign-in

@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	loadEvery  = 500 * time.Millisecond
-	pruneEvery = time.Hour
-	renewEvery = 10 * time.Second
+	loadEvery    = 500 * time.Millisecond
+	pruneEvery   = time.Hour
+	upgradeEvery = 5 * time.Second
+	renewEvery   = 10 * time.Second
 )
 
 // Log is the audit log. It is safe for concurrent use.
@@ -34,6 +35,10 @@ type Log struct {
 	fault atomic.Pointer[error]
 	// stored is closed, and replaced, each time that this process has stored records.
 	stored atomic.Pointer[chan struct{}]
+	// draining is closed once readers are to wait no longer.
+	draining  chan struct{}
+	drainOnce sync.Once
+	verifying chan struct{} // It has a value for each verification that runs.
 	// isReplica says that the disk may go with the process, so that a record must wait for the store.
 	isReplica bool
 
@@ -52,9 +57,18 @@ type Log struct {
 // Open loads what an earlier process left in dir, and starts a new journal.
 // The folder lies in the data folder. Records are kept for the retention.
 func Open(ctx context.Context, store *workspace.Store, dir string, retention time.Duration) (*Log, error) {
-	l := &Log{store: store.Audit, isReplica: store.Cluster.Shared(), dir: dir, reserve: reserve{path: filepath.Join(dir, "reserve")}, done: make(chan struct{}), urge: make(chan struct{}, 1)}
+	l := &Log{
+		store:     store.Audit,
+		dir:       dir,
+		spare:     diskspace.Reserve(filepath.Dir(dir)),
+		done:      make(chan struct{}),
+		urge:      make(chan struct{}, 1),
+		draining:  make(chan struct{}),
+		verifying: make(chan struct{}, maxVerifying),
+		isReplica: store.Cluster.Shared(),
+		reserve:   reserve{path: filepath.Join(dir, "reserve")},
+	}
 	l.stored.Store(new(make(chan struct{})))
-	l.spare = diskspace.Reserve(filepath.Dir(dir))
 	if err := l.replay(ctx); err != nil {
 		return nil, fmt.Errorf("load the audit journal: %w", err)
 	}
@@ -75,9 +89,10 @@ func (l *Log) Close() error {
 
 func (l *Log) run(ctx context.Context, retention time.Duration) {
 	defer close(l.done)
-	var pruning sync.WaitGroup
-	defer pruning.Wait()
-	pruning.Go(func() { l.prune(ctx, retention) })
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	chores.Go(func() { l.prune(ctx, retention) })
+	chores.Go(func() { l.finishUpgrade(ctx) })
 	load := time.Tick(loadEvery)
 	renew := time.Tick(renewEvery)
 	for {
@@ -96,6 +111,24 @@ func (l *Log) run(ctx context.Context, retention time.Duration) {
 		}
 		if err != nil {
 			slog.Error("cannot update the stored audit log", "error", err)
+		}
+	}
+}
+
+// finishUpgrade waits for the replicas from before the chain to stop, if there are any, and has their records linked.
+func (l *Log) finishUpgrade(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(upgradeEvery):
+		}
+		finished, err := l.store.FinishUpgrade(ctx)
+		if finished {
+			return
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Error("cannot link the audit records of replicas from before the upgrade", "error", err)
 		}
 	}
 }

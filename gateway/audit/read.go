@@ -59,11 +59,16 @@ func (l *Log) After(ctx context.Context, place workspace.AuditPlace, limit int, 
 		select {
 		case <-stored:
 		case <-time.After(pause):
+		case <-l.draining:
+			return page, nil
 		case <-ctx.Done():
 			return page, context.Cause(ctx)
 		}
 	}
 }
+
+// Drain ends the waits of readers, now and from now on, so that they do not hold up a gateway that is stopping.
+func (l *Log) Drain() { l.drainOnce.Do(func() { close(l.draining) }) }
 
 // announceStored wakes the readers that wait.
 func (l *Log) announceStored() { close(*l.stored.Swap(new(make(chan struct{})))) }
