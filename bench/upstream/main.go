@@ -103,7 +103,7 @@ func answer(message []byte) []byte {
 	key := `,"result":`
 	value := listing
 	switch {
-	case req.Params.Name == "echo":
+	case req.Params.Name == "echo", strings.HasPrefix(req.Params.Name, "records_") && args.Text != nil:
 		value = text(args.Text)
 	case req.Params.Name == "blob":
 		value = blob(args.Bytes)

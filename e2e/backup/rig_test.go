@@ -104,6 +104,10 @@ func (s site) checkFurnished(key string) {
 	assert.Contains(t, s.with("PATCHBAY_URL="+g.URL, "PATCHBAY_TOKEN="+token).Run("person", "whoami"), "member of default/team")
 	// This opens every sealed value of every organization.
 	assert.Greater(t, s.json("secrets", "rotate").Get("resealed").Int(), int64(4))
+	// The chain counts every record, whichever release stored it, and the old ones have ids too.
+	report := s.json("audit", "verify")
+	assert.Greater(t, report.Get("records").Int()+report.Get("too_old").Int(), int64(10))
+	assert.Contains(t, s.Run("audit", "show", s.json("audit", "-w", "team", "--search", "echo").Get("0.id").Str), "echo")
 }
 
 // storedToken reads what no interface gives out.

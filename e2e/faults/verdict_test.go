@@ -121,11 +121,36 @@ func (l *load) verify() {
 	none(l.t, wrongReplies(l.attempts, l.ran()))
 	none(l.t, unrecorded(l.attempts, l.audit("calls")))
 	none(l.t, l.lostChanges())
+	l.verifyChain()
 	var ends [3]int
 	for _, a := range l.attempts {
 		ends[a.end]++
 	}
 	l.t.Logf("calls: %d served, %d failed, %d unanswered; changes: %d", ends[served], ends[failed], ends[unanswered], len(l.kept)+2*len(l.revoked)+len(l.uploaded))
+}
+
+// verifyChain checks that no fault has broken the chain, and that the cursor gives each of its records once.
+func (r *rig) verifyChain() {
+	report, err := system.VerifyWholeAudit.Run(r.t.Context(), r.api(), system.VerifyInput{Body: &workspace.AuditProof{}})
+	require.NoError(r.t, err)
+	require.Empty(r.t, report.Problems)
+	require.Positive(r.t, report.Records)
+
+	seen := map[workspace.AuditID]bool{}
+	in := system.InstallationFeedInput{All: true}
+	in.Limit = system.MaxAuditLimit
+	for more := true; more; {
+		page, err := system.ReadInstallationAuditFeed.Run(r.t.Context(), r.api(), in)
+		require.NoError(r.t, err)
+		for _, record := range page.Records {
+			if seen[record.ID] {
+				r.t.Fatalf("the cursor gave %s twice", record.ID)
+			}
+			seen[record.ID] = true
+		}
+		in.Cursor, more = page.Cursor, page.More
+	}
+	require.GreaterOrEqual(r.t, int64(len(seen)), report.Records)
 }
 
 func (l *load) lostChanges() (faults []string) {

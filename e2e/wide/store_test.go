@@ -85,6 +85,13 @@ var storeRows = []row{
 	among("REST: a workspace's audit records", "crm1__find_5", func(s *site, want string) func() {
 		return s.rest("GET", inOrg+"/audit?workspace=team7", "", want)
 	}),
+	among("REST: an audit record by its id", "crm1__find_5", func(s *site, want string) func() {
+		id := gjson.Get(s.Run("--json", "audit", "-w", "team7", "--search", want), "0.id").Str
+		return s.rest("GET", inOrg+"/audit/"+id, "", want)
+	}),
+	among("REST: 100 audit records after a cursor", `"more":true`, func(s *site, want string) func() {
+		return s.rest("GET", inOrg+"/audit-feed", "", want)
+	}),
 	among("REST: enable a server and call it", "", func(s *site, _ string) func() {
 		enable, call := s.rest("PUT", inWorkspace+"/grants/crm2", "{}", "crm2"), s.echo(s.mcp(), "crm2", text(1))
 		disable := s.rest("DELETE", inWorkspace+"/grants/crm2", "", "true")
@@ -101,6 +108,8 @@ var storeRows = []row{
 	command("server list", "crm10"),
 	command("key create", "pb"),
 	command("audit --server crm1", "crm1__"),
+	command("audit verify", "is intact"),
+	command("audit checkpoint", "patchbay-audit"),
 	command("doctor", "database"),
 	command("export", "team{last}:"),
 	command("apply -f teams.yaml", "Nothing to change"),

@@ -144,3 +144,29 @@ func TestTheReserveIsBoundedAndRenewed(t *testing.T) {
 		}
 	})
 }
+
+func TestAReaderWaitsUntilARecordIsStoredOrTheGatewayStops(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, open := setUp(t)
+		l := open()
+		place := workspace.AuditPlace{AuditSource: workspace.AuditSource{Org: "org"}}
+		began := time.Now()
+		appended := make(chan workspace.AuditID, 1)
+		time.AfterFunc(10*time.Second, func() {
+			id, err := l.Append(record("awaited"))
+			assert.NoError(t, err)
+			appended <- id
+		})
+		page, err := l.After(t.Context(), place, 10, time.Minute)
+		require.NoError(t, err)
+		require.Len(t, page.Records, 1)
+		assert.Equal(t, <-appended, page.Records[0].ID)
+
+		place.Cursor = page.Cursor
+		time.AfterFunc(10*time.Second, l.Drain)
+		page, err = l.After(t.Context(), place, 10, time.Minute)
+		require.NoError(t, err)
+		assert.Empty(t, page.Records)
+		assert.Less(t, time.Since(began), 21*time.Second)
+	})
+}

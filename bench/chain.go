@@ -1,0 +1,87 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/google/pprof/profile"
+	"golang.org/x/sync/errgroup"
+)
+
+// chainFunctions are all that the chain adds to storing records: hashing rows, and sealing and writing links.
+var chainFunctions = []string{"workspace.(*AuditBatch).links", "workspace.(*AuditStore).addLinks"}
+
+// chain measures the share of a busy gateway's processor time that goes to the audit log's chain.
+// The chain cannot be turned off, so the share is read from a CPU profile.
+func chain() error {
+	r, err := startRig()
+	defer r.stop()
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SMALL CALLS OF\tCALLS\tCPU A CALL\tOF THAT, THE CHAIN\tSHARE")
+	for _, row := range []struct {
+		name string
+		work work
+	}{{"One tool", echo}, {"1,000 tools", echoEach}} {
+		s, cpu, err := r.profiled(row.work, 25**length)
+		if err != nil {
+			return err
+		}
+		all, chained := cpuTimes(cpu)
+		calls := s.perSecond * time.Duration(cpu.DurationNanos).Seconds()
+		fmt.Fprintf(table, "%s\t%.0f/s\t%.1f µs\t%.2f µs\t%.2f%%\n", row.name, s.perSecond, all/calls/1000, chained/calls/1000, 100*chained/all)
+	}
+	return table.Flush()
+}
+
+// echoEach is echo through every tool in turn, so that few calls share a row of the log.
+func echoEach(c *client, prefix string, worker int) func() error {
+	next := worker * 31
+	return func() error {
+		next++
+		params := fmt.Appendf(nil, `{"name":"%srecords_%04d","arguments":{"text":"hello"}}`, prefix, 2+next%(tools-2))
+		return expect(c, params, []byte("hello"))
+	}
+}
+
+// profiled keeps the gateway busy, and profiles it for part of that time.
+func (r *rig) profiled(w work, length time.Duration) (s sample, cpu *profile.Profile, _ error) {
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		s, err = measure(r.through["stdio"], w, 32, length+time.Second)
+		return err
+	})
+	both.Go(func() error {
+		time.Sleep(length / 4) // The load is warming up.
+		data, err := r.rest(http.MethodGet, fmt.Sprint("/debug/pprof/profile?seconds=", max(1, int(length.Seconds()))), "")
+		if err != nil {
+			return err
+		}
+		cpu, err = profile.ParseData(data)
+		return err
+	})
+	err := both.Wait()
+	return s, cpu, err
+}
+
+// cpuTimes returns the nanoseconds in a profile, and those of them in the chainFunctions.
+func cpuTimes(cpu *profile.Profile) (all, chained float64) {
+	isChain := func(line profile.Line) bool {
+		return slices.ContainsFunc(chainFunctions, func(name string) bool { return strings.HasSuffix(line.Function.Name, name) })
+	}
+	for _, sample := range cpu.Sample {
+		nanoseconds := float64(sample.Value[1])
+		all += nanoseconds
+		if slices.ContainsFunc(sample.Location, func(l *profile.Location) bool { return slices.ContainsFunc(l.Line, isChain) }) {
+			chained += nanoseconds
+		}
+	}
+	return all, chained
+}
