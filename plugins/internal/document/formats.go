@@ -1,0 +1,15 @@
+package document
+
+import (
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
+)
+
+// formats lists what can be read. The first that detects a file reads it, so
+// formats with a signature come before those that are told by name.
+func formats() []format.Format {
+	return []format.Format{
+		// Formats with a signature.
+
+		// Formats that are text.
+	}
+}

@@ -1,0 +1,39 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
+)
+
+// MaxDownload is the largest document that is read from a service, which means holding it in memory.
+const MaxDownload = 64 << 20
+
+// Show returns a file from a service as a model can read it: a document as
+// Markdown, and anything else as [kit.Show] does, with its advice, such as
+// "use save_file". It closes the file's body.
+func Show(ctx context.Context, file kit.Download, selection Selection, advice string) (sdk.Result, error) {
+	defer file.Body.Close()
+	content, err := io.ReadAll(io.LimitReader(file.Body, MaxDownload+1))
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	if len(content) > MaxDownload {
+		note := fmt.Sprintf("[The file is over %d MiB and is not shown: %s.]", MaxDownload>>20, advice)
+		return sdk.Result{Content: []sdk.Content{sdk.Text(note)}}, nil
+	}
+	data := bytes.NewReader(content)
+	excerpt, err := Read(ctx, File{Name: file.Name, Data: data, Size: data.Size()}, selection)
+	if errors.Is(err, ErrNotDocument) {
+		return kit.Download{Body: io.NopCloser(data)}.Show(advice)
+	}
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	return excerpt.Result(), nil
+}
