@@ -18,6 +18,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/email"
 )
 
 const (
@@ -85,7 +86,7 @@ func (e apiEvent) compact(zone *time.Location) event {
 	if e.Description != nil {
 		text := *e.Description
 		if strings.Contains(text, "</") || strings.Contains(text, "<br") || strings.Contains(text, "&lt;") {
-			text = htmlText(strings.ReplaceAll(text, "\n", "<br>"))
+			text = email.HTMLText(strings.ReplaceAll(text, "\n", "<br>"))
 		}
 		out.Description = kit.Clip(kit.OmitEmbedded(text), maxDescription)
 	}
@@ -141,22 +142,22 @@ func (c *connector) saveEvent(ctx context.Context, r rest.Request, change apiCha
 
 // invite returns the attendees with some added and others removed.
 func invite(attendees []apiAttendee, add, remove []string) ([]apiAttendee, error) {
-	added, addErr := parseAddresses(add...)
-	removed, removeErr := parseAddresses(remove...)
+	added, addErr := email.ParseAddresses(add...)
+	removed, removeErr := email.ParseAddresses(remove...)
 	if err := errors.Join(addErr, removeErr); err != nil {
 		return nil, err
 	}
 	find := func(address string) int {
 		return slices.IndexFunc(attendees, func(a apiAttendee) bool { return strings.EqualFold(a.Email, address) })
 	}
-	for _, address := range bare(removed) {
+	for _, address := range email.Bare(removed) {
 		i := find(address)
 		if i < 0 {
 			return nil, fmt.Errorf("%s is not an attendee, so nothing was changed", address)
 		}
 		attendees = slices.Delete(attendees, i, i+1)
 	}
-	for _, address := range bare(added) {
+	for _, address := range email.Bare(added) {
 		if find(address) < 0 {
 			attendees = append(attendees, apiAttendee{Email: address})
 		}

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/email"
 )
 
 func fileResult(f apiFile, err error) (sdk.Result, error) {
@@ -112,7 +113,7 @@ func (c *connector) shareFile(ctx context.Context, in share) (sdk.Result, error)
 	case in.Type == "domain":
 		body.Domain = with
 	case in.Type != "anyone":
-		addresses, err := parseAddresses(with)
+		addresses, err := email.ParseAddresses(with)
 		if err != nil {
 			return sdk.Result{}, err
 		}

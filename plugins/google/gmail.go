@@ -1,10 +1,7 @@
 package google
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strconv"
 
@@ -153,32 +150,15 @@ func (c *connector) getThread(ctx context.Context, in threadQuery) (sdk.Result, 
 // readMessages gives each message its text, cut at limit characters, and its attachments.
 func (c *connector) readMessages(ctx context.Context, found []apiMessage, limit int) (messages []message, err error) {
 	for _, m := range found {
-		content := func(p apiPart) ([]byte, error) { return c.partContent(ctx, m.ID, p) }
-		body, err := m.Payload.text(content)
-		if err != nil {
-			return nil, err
-		}
 		full := m.summary()
 		full.Snippet = ""
-		full.Body = kit.Clip(kit.OmitEmbedded(body), limit)
-		full.Forwarded, err = m.Payload.forwarded(content, limit)
+		full.Content, err = c.mailPart(ctx, m.ID, m.Payload).Read(limit)
 		if err != nil {
 			return nil, err
-		}
-		for _, p := range m.Payload.attachments() {
-			full.Attachments = append(full.Attachments, attachment{p.id(), p.Filename, p.MIMEType, p.Body.Size})
 		}
 		messages = append(messages, full)
 	}
 	return messages, c.nameLabels(ctx, messages)
-}
-
-// partContent fetches a part if Gmail left it out of the message, as it does with long texts too.
-func (c *connector) partContent(ctx context.Context, messageID string, p apiPart) (_ []byte, err error) {
-	if p.Body.AttachmentID != "" {
-		p.Body, err = rest.Get[apiBody](ctx, c.gmail, rest.Path(mailbox+"/messages/%s/attachments/%s", messageID, p.Body.AttachmentID), nil)
-	}
-	return p.Body.Data, err
 }
 
 type attachmentRef struct {
@@ -186,27 +166,20 @@ type attachmentRef struct {
 	Attachment string `json:"attachment" doc:"Its file name, or its part from gmail_get_message."`
 }
 
-// attachment finds an attachment by its part ID, since Gmail's own attachment IDs are long and
-// differ with each read.
-func (c *connector) attachment(ctx context.Context, in attachmentRef) (name string, content []byte, err error) {
+func (c *connector) attachment(ctx context.Context, in attachmentRef) (kit.Download, error) {
 	m, err := c.fetchMessage(ctx, in.Message)
 	if err != nil {
-		return "", nil, err
+		return kit.Download{}, err
 	}
-	part, err := kit.Pick("attachment", in.Attachment, m.Payload.attachments(), func(p apiPart) kit.Names { return kit.Names{ID: p.id(), Name: p.Filename} })
-	if err != nil {
-		return "", nil, err
-	}
-	content, err = c.partContent(ctx, m.ID, part)
-	return cmp.Or(part.Filename, "attachment-"+part.id()), content, err
+	return c.mailPart(ctx, m.ID, m.Payload).Download(in.Attachment)
 }
 
 func (c *connector) getAttachment(ctx context.Context, in attachmentRef) (sdk.Result, error) {
-	_, content, err := c.attachment(ctx, in)
+	file, err := c.attachment(ctx, in)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return kit.Download{Body: io.NopCloser(bytes.NewReader(content))}.Show("use gmail_save_attachment")
+	return file.Show("use gmail_save_attachment")
 }
 
 type attachmentCopy struct {
@@ -215,9 +188,9 @@ type attachmentCopy struct {
 }
 
 func (c *connector) saveAttachment(ctx context.Context, in attachmentCopy) (sdk.Result, error) {
-	name, content, err := c.attachment(ctx, in.attachmentRef)
+	file, err := c.attachment(ctx, in.attachmentRef)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return kit.Download{Name: name, Body: io.NopCloser(bytes.NewReader(content))}.Save(ctx, in.SaveAs)
+	return file.Save(ctx, in.SaveAs)
 }

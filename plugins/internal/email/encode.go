@@ -1,4 +1,4 @@
-package google
+package email
 
 import (
 	"bytes"
@@ -10,37 +10,34 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
-	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
-
-// letter is a mail to be sent. Gmail adds From, Date and Message-ID.
-type letter struct {
-	to, cc, bcc         []*mail.Address
-	subject, text, html string
-	files               []rest.File
-
-	// A reply has Gmail's thread, and the Message-IDs of the mail that it answers and of that mail's ancestors.
-	thread, parent string
-	references     []string
-}
 
 // entity writes a MIME entity: its headers, an empty line, and its body.
 type entity func(*bytes.Buffer)
 
-func (l *letter) encode() []byte {
+// Encode writes the mail, with its Bcc field.
+func (l *Letter) Encode() []byte {
 	var out bytes.Buffer
 	header := func(name, separator string, items []string) {
 		if value := strings.Join(items, separator+"\r\n "); value != "" {
 			fmt.Fprintf(&out, "%s: %s\r\n", name, value)
 		}
 	}
-	header("To", ",", kit.Each(l.to, (*mail.Address).String))
-	header("Cc", ",", kit.Each(l.cc, (*mail.Address).String))
-	header("Bcc", ",", kit.Each(l.bcc, (*mail.Address).String))
-	header("Subject", "", subjectLines(l.subject))
+	if l.From != nil {
+		header("From", "", []string{l.From.String()})
+	}
+	if !l.Date.IsZero() {
+		header("Date", "", []string{l.Date.Format(time.RFC1123Z)})
+	}
+	header("Message-ID", "", []string{l.MessageID})
+	header("To", ",", kit.Each(l.To, (*mail.Address).String))
+	header("Cc", ",", kit.Each(l.Cc, (*mail.Address).String))
+	header("Bcc", ",", kit.Each(l.Bcc, (*mail.Address).String))
+	header("Subject", "", subjectLines(l.Subject))
 	header("In-Reply-To", "", []string{l.parent})
 	header("References", "", l.references)
 	out.WriteString("MIME-Version: 1.0\r\n")
@@ -51,6 +48,12 @@ func (l *letter) encode() []byte {
 	parts := []entity{multipartEntity("alternative", texts)}
 	for _, file := range l.files {
 		parts = append(parts, fileEntity(file))
+	}
+	if l.enclosed != nil {
+		parts = append(parts, mailEntity(l.enclosed))
+	}
+	if !IsASCII(l.enclosed) {
+		out.WriteString("Content-Transfer-Encoding: 8bit\r\n")
 	}
 	multipartEntity("mixed", parts)(&out)
 	return out.Bytes()
@@ -80,19 +83,34 @@ func textEntity(subtype, text string) entity {
 	}
 }
 
-func fileEntity(file rest.File) entity {
+func fileEntity(file file) entity {
 	return func(out *bytes.Buffer) {
-		mimeType := reply.MediaType(file.Name, file.Content)
+		mimeType := reply.MediaType(file.name, file.content)
 		// MIME does not allow base64 for these types.
 		if strings.HasPrefix(mimeType, "message/") || strings.HasPrefix(mimeType, "multipart/") {
 			mimeType = "application/octet-stream"
 		}
 		fmt.Fprintf(out, "Content-Type: %s\r\nContent-Disposition: %s\r\nContent-Transfer-Encoding: base64\r\n\r\n",
-			mimeType, mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-		for line := range slices.Chunk(file.Content, 57) {
+			mimeType, mime.FormatMediaType("attachment", map[string]string{"filename": file.name}))
+		for line := range slices.Chunk(file.content, 57) {
 			out.Write(base64.StdEncoding.AppendEncode(out.AvailableBuffer(), line))
 			out.WriteString("\r\n")
 		}
+	}
+}
+
+// mailEntity encloses a mail so that readers show it, or as a file if it needs encoding.
+func mailEntity(raw []byte) entity {
+	if !FitsSMTP(raw) {
+		return fileEntity(file{"forwarded.eml", raw})
+	}
+	return func(out *bytes.Buffer) {
+		out.WriteString("Content-Type: message/rfc822\r\nContent-Disposition: inline; filename=forwarded.eml\r\n")
+		if !IsASCII(raw) {
+			out.WriteString("Content-Transfer-Encoding: 8bit\r\n")
+		}
+		out.WriteString("\r\n")
+		out.Write(raw)
 	}
 }
 

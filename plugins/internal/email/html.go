@@ -1,4 +1,4 @@
-package google
+package email
 
 import (
 	"html"
@@ -42,8 +42,8 @@ var htmlRewrites = sync.OnceValue(func() (rewrites []rewrite) {
 	return rewrites
 })
 
-// htmlText keeps a page's words, lines and link targets, for a model to read.
-func htmlText(page string) string {
+// HTMLText keeps a page's words, lines and link targets, for a model to read.
+func HTMLText(page string) string {
 	for _, r := range htmlRewrites() {
 		page = r.pattern.ReplaceAllString(page, r.with)
 	}

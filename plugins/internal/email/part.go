@@ -1,0 +1,104 @@
+// Package email composes and reads mail, for Gmail, the mail connector and saved messages.
+package email
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
+)
+
+// Part is a mail, or a piece of one. Its content is fetched only when it is read.
+type Part struct {
+	// ID tells it from the mail's other parts.
+	ID string
+	// Type is its media type, in lower case.
+	Type    string
+	Charset string
+	// Name is its file name, if it has one.
+	Name string
+	// Size is its length in bytes, once decoded. It may be an estimate.
+	Size   int
+	Header Header
+	// Parts are the pieces of a multipart. An enclosed mail is the only part of a message/rfc822.
+	Parts []Part
+
+	// Fetch returns the content in its transfer Encoding. It is nil if there is none.
+	Fetch    func() (io.ReadCloser, error)
+	Encoding string
+}
+
+// Fetched is a [Part.Fetch] for content that is at hand.
+func Fetched(content []byte) func() (io.ReadCloser, error) {
+	return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+}
+
+// IsMail reports whether the part encloses another mail.
+func (p Part) IsMail() bool { return p.Type == "message/rfc822" || p.Type == "message/global" }
+
+func (p Part) isText() bool { return p.Name == "" && (p.Type == "text/plain" || p.Type == "text/html") }
+
+// attachments returns the files under a part, those of enclosed mails too.
+func (p Part) attachments() (found []Part) {
+	if !p.isText() && (p.Fetch != nil || p.Name != "" && len(p.Parts) == 0) {
+		found = append(found, p)
+	}
+	for _, child := range p.Parts {
+		found = append(found, child.attachments()...)
+	}
+	return found
+}
+
+// enclosed returns the mails under a part, at any depth.
+func (p Part) enclosed() (mails []Part) {
+	if p.IsMail() {
+		mails = slices.Clone(p.Parts)
+	}
+	for _, child := range p.Parts {
+		mails = append(mails, child.enclosed()...)
+	}
+	return mails
+}
+
+// Attachment describes a file in a mail.
+type Attachment struct {
+	Part  string `json:"part"`
+	Name  string `json:"name,omitzero"`
+	Type  string `json:"type"`
+	Bytes int    `json:"bytes"`
+}
+
+// Attachments lists the mail's files.
+func (p Part) Attachments() []Attachment {
+	return kit.Each(p.attachments(), func(file Part) Attachment { return Attachment{file.ID, file.Name, file.Type, file.Size} })
+}
+
+// Download opens the attachment that has the given file name or part ID.
+func (p Part) Download(wanted string) (kit.Download, error) {
+	file, err := kit.Pick("attachment", wanted, p.attachments(), func(p Part) kit.Names { return kit.Names{ID: p.ID, Name: p.Name} })
+	if err != nil {
+		return kit.Download{}, err
+	}
+	if file.Fetch == nil {
+		file.Fetch = Fetched(nil)
+	}
+	encoded, err := file.Fetch()
+	if err != nil {
+		return kit.Download{}, err
+	}
+	unnamed := "attachment-" + file.ID
+	if file.IsMail() {
+		unnamed += ".eml"
+	}
+	// A sender on Windows may give the file's whole path.
+	name := strings.ReplaceAll(cmp.Or(file.Name, unnamed), `\`, "/")
+	return kit.Download{Name: name, Body: readCloser{decodeTransfer(encoded, file.Encoding), encoded}}, nil
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
