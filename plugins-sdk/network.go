@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -36,6 +37,12 @@ func networkOf(ctx context.Context) *egress.Policy {
 // ends in _url. ctx must be that of a call or hook. The plugin must declare [UsesNetwork].
 func Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	return networkOf(ctx).DialContext(ctx, network, address)
+}
+
+// TLSConfig returns the settings for TLS to a host over a connection from [Dial].
+// They trust the gateway's private authorities too. ctx must be that of a call or hook.
+func TLSConfig(ctx context.Context, host string) (*tls.Config, error) {
+	return networkOf(ctx).TLSConfig(host)
 }
 
 // Transport is a connection pool that holds each request to the gateway's

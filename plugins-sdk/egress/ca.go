@@ -2,6 +2,7 @@ package egress
 
 import (
 	"bytes"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
@@ -56,6 +57,15 @@ func parseBase64Certificate(body []byte) (*x509.Certificate, error) {
 		return nil, err
 	}
 	return x509.ParseCertificate(der)
+}
+
+// TLSConfig returns the settings for TLS to a host, which trust the policy's authorities and the system's.
+func (p Policy) TLSConfig(host string) (*tls.Config, error) {
+	roots, err := p.roots()
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{ServerName: host, RootCAs: roots}, nil
 }
 
 // roots returns the authorities to trust. Nil stands for the system's alone,

@@ -72,6 +72,10 @@ func portOf(u *url.URL) string {
 		return "443"
 	case u.Scheme == "http":
 		return "80"
+	case u.Scheme == "postgres", u.Scheme == "postgresql":
+		return "5432"
+	case u.Scheme == "mysql", u.Scheme == "mariadb":
+		return "3306"
 	}
 	return ""
 }
