@@ -20,6 +20,13 @@ func controls() error {
 		}
 	}
 
+	if err := r.workspace("capture", "stdio", []string{"workspace", "set", "capture", "--capture", "all"}); err != nil {
+		return err
+	}
+	if err := r.contrast("capture", fixed("echo", `{"text":"hello"}`, "hello"), "With --capture all", "with none"); err != nil {
+		return err
+	}
+
 	// All the tools have the same words, so that a search must score every one.
 	if _, err := r.patchbay([]string{"server", "add", "many", "--", r.command("upstream").Path, "-tools=10000"}); err != nil {
 		return err

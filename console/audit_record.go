@@ -1,13 +1,19 @@
 package console
 
-import "github.com/patchbay-mcp/patchbay/admin/system"
+import (
+	"github.com/patchbay-mcp/patchbay/admin/system"
+	"github.com/patchbay-mcp/patchbay/workspace"
+)
 
-func auditRecordPage(v *visit) error {
+func auditRecordPage(v *visit) error { return showAuditRecord(v, nil) }
+
+// showAuditRecord takes the record's capture, if that has been read.
+func showAuditRecord(v *visit, capture *workspace.Capture) error {
 	detail, err := system.GetAuditRecord.Run(v.ctx, v.client, system.OfAuditRecord{InOrg: v.org, ID: v.r.PathValue("id")})
 	if err != nil {
 		return err
 	}
-	return v.reply.render(auditRecordView(v, auditLogLink(v), detail))
+	return v.reply.render(auditRecordView(v, auditLogLink(v), detail, capture))
 }
 
 func installationAuditRecordPage(v *visit) error {
@@ -15,5 +21,5 @@ func installationAuditRecordPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.reply.render(auditRecordView(v, auditLogLink(v), detail))
+	return v.reply.render(auditRecordView(v, auditLogLink(v), detail, nil))
 }

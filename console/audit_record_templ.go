@@ -15,7 +15,7 @@ import (
 )
 
 // auditRecordView shows one record of the log that it links back to.
-func auditRecordView(v *visit, log link, d system.AuditDetail) templ.Component {
+func auditRecordView(v *visit, log link, d system.AuditDetail, capture *workspace.Capture) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -184,6 +184,10 @@ func auditRecordView(v *visit, log link, d system.AuditDetail) templ.Component {
 				return nil
 			})
 			templ_7745c5c3_Err = card("", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = captureCards(v, d, capture).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,6 +1,9 @@
 package console
 
-import "github.com/patchbay-mcp/patchbay/admin/workspaces"
+import (
+	"github.com/patchbay-mcp/patchbay/admin/people"
+	"github.com/patchbay-mcp/patchbay/admin/workspaces"
+)
 
 func optionsPage(v *visit) error {
 	w, err := workspaces.GetWorkspace.Run(v.ctx, v.client, v.ws)
@@ -10,7 +13,11 @@ func optionsPage(v *visit) error {
 	if err := v.actor.May(workspaces.SetOptions.Access, v.ws.Place()); err != nil {
 		return err
 	}
-	return v.reply.render(optionsView(v, w))
+	readers, err := people.ListCaptureReaders.Run(v.ctx, v.client, v.ws)
+	if err != nil {
+		return err
+	}
+	return v.reply.render(optionsView(v, w, readers))
 }
 
 func setOptions(v *visit) error {

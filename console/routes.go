@@ -77,6 +77,7 @@ func Routes() []Route {
 		action(inOrg+"/activity/verify", verifyAudit, auditVerifyPage),
 		page(inOrg+"/activity/checkpoint", downloadAuditCheckpoint),
 		page(inOrg+"/activity/{id}", auditRecordPage),
+		action(inOrg+"/activity/{id}/capture", readCapture, auditRecordPage),
 		page(inOrg+"/people", peoplePage).inMenu(orgMenu, "People", "people", auth.OrgPeople),
 		action(inOrg+"/people/role", setRole, peoplePage),
 		action(inOrg+"/people/remove", removeMember, peoplePage),
@@ -166,6 +167,8 @@ func Routes() []Route {
 		action(inWorkspace+"/members/role", setWorkspaceRole, membersPage),
 		action(inWorkspace+"/members/remove", removeFromWorkspace, membersPage),
 		page(inWorkspace+"/settings", optionsPage).inTabs(workspaceTabs, "Settings", auth.Admins),
+		action(inWorkspace+"/capture-readers", addCaptureReader, optionsPage),
+		action(inWorkspace+"/capture-readers/remove", removeCaptureReader, optionsPage),
 		action(inWorkspace+"/settings", setOptions, optionsPage),
 		action(inWorkspace+"/remove", removeWorkspace, optionsPage).under(inWorkspace + "/settings"),
 

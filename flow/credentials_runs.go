@@ -42,7 +42,11 @@ func (d *deployment) gatherSecrets(others ...redact.Secret) {
 		d.longest = max(d.longest, len(secret.Value))
 	}
 	d.redactor = sync.OnceValue(func() redact.Redactor { return redact.New(secrets...) })
+	d.masker = sync.OnceValue(func() *redact.Masker { return redact.NewMasker(secrets...) })
 }
+
+// Secrets hides what the deployment masks in its runs.
+func (d *deployment) Secrets() *redact.Masker { return d.masker() }
 
 // alsoMasking returns the deployment for a run of an earlier version, whose credentials no current flow may have.
 func (d *deployment) alsoMasking(written []redact.Secret) *deployment {

@@ -24,6 +24,7 @@ type deployment struct {
 	// serverKeys are read only if there is a new flow to look for them in.
 	serverKeys []workspace.Variable
 	redactor   func() redact.Redactor
+	masker     func() *redact.Masker
 	// longest is the length of the longest secret that it masks.
 	longest int
 }

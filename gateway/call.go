@@ -33,6 +33,10 @@ type call struct {
 	restored bool
 	// sent says that the call has been handed to its server.
 	sent bool
+	// ranLocally says that it has been handed to a tool inside the gateway.
+	ranLocally bool
+	// view is the workspace as it was when the call began, which says what is captured.
+	view *live.View
 	// asTask and inOwnEra say that its server has refused to run it other than as a task, or in the modern era.
 	asTask, inOwnEra bool
 	// announced says that its tracker has been told that it may act.
@@ -67,8 +71,12 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 	}
 	record := auditRecord(ctx, c, began, result, err)
 	observed.End(&record, c.Target.Item != nil && !c.kind.ByURI())
-	// No answer leaves without its record.
-	_, recordErr := g.appendRecord(ctx, c, record)
+	// No answer leaves without its record and its capture.
+	id, recordErr := g.appendRecord(ctx, c, record)
+	if c.isCaptured() && !id.IsZero() {
+		captureErr := g.keepCapture(ctx, c, id, result, err)
+		recordErr = cmp.Or(recordErr, captureErr)
+	}
 	if recordErr != nil && (err == nil || c.wasAnsweredWith(err)) {
 		err = &withheldError{recordErr}
 	}
@@ -94,6 +102,11 @@ func (g *Gateway) answer(ctx context.Context, c *call) (wire.Object, error) {
 	if err := g.readyFor(ctx, c); err != nil {
 		return nil, notRun(unreadyError{err})
 	}
+	view, err := c.View()
+	if err != nil {
+		return nil, err
+	}
+	c.view = view
 	result, err := g.rounds.run(ctx, c)
 	if err != nil {
 		return nil, err

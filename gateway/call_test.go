@@ -19,6 +19,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/protocol"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/files"
 )
@@ -31,6 +32,8 @@ func (echoFlows) Tools() []live.LocalTool {
 	}
 	return []live.LocalTool{{Definition: []byte(`{"name":"echo","inputSchema":{"type":"object"}}`), Run: echo}}
 }
+
+func (echoFlows) Secrets() *redact.Masker { return nil }
 
 func (echoFlows) RunCode(context.Context, Caller, *Request) (wire.Object, error) {
 	return nil, errors.ErrUnsupported

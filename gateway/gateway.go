@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
+	"github.com/patchbay-mcp/patchbay/gateway/capture"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
 	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -34,6 +35,7 @@ type Gateway struct {
 	sender    *sender
 	rounds    *rounds
 	audit     *audit.Log
+	captures  *capture.Keeper
 	cluster   *cluster.Cluster
 	notify    func(*live.Workspace, workspace.Notify, workspace.Approval)
 	publicURL func() string
@@ -41,7 +43,7 @@ type Gateway struct {
 	subscribeTimeout time.Duration
 }
 
-func newGateway(c Config, checks *policy.Policy, approvals *policy.Approvals, servers *live.Servers, log *audit.Log) *Gateway {
+func newGateway(c Config, checks *policy.Policy, approvals *policy.Approvals, servers *live.Servers, log *audit.Log, captures *capture.Keeper) *Gateway {
 	states := requestStates{keyrings: c.Store.Keyrings, cluster: c.Store.Cluster}
 	parked := &parking{states: states}
 	sends := &sender{policy: checks, parking: parked, callTimeout: c.Limits.CallTimeout}
@@ -51,6 +53,7 @@ func newGateway(c Config, checks *policy.Policy, approvals *policy.Approvals, se
 		sender:           sends,
 		rounds:           &rounds{sender: sends, parking: parked, states: states},
 		audit:            log,
+		captures:         captures,
 		cluster:          c.Store.Cluster,
 		publicURL:        c.PublicURL,
 		subscribeTimeout: c.Limits.StartTimeout,

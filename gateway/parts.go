@@ -2,11 +2,13 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"path/filepath"
 	"sync"
 
 	"github.com/patchbay-mcp/patchbay/catalog"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
+	"github.com/patchbay-mcp/patchbay/gateway/capture"
 	"github.com/patchbay-mcp/patchbay/gateway/host"
 	"github.com/patchbay-mcp/patchbay/gateway/launch"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
@@ -45,6 +47,7 @@ type Parts struct {
 	Launcher   *launch.Launcher
 	Network    *outbound.Network
 	Audit      *audit.Log
+	Captures   *capture.Keeper
 	Plans      *plans.Meter
 	Approvals  *policy.Approvals
 	Untrusted  *policy.Untrusted
@@ -85,6 +88,11 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 	if err != nil {
 		return nil, err
 	}
+	captures, err := capture.Open(ctx, store, dataDir, c.Limits.AuditRetention)
+	if err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 
 	capacity := plans.CapacityFor(c.Limits.MaxProcesses)
@@ -98,6 +106,7 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 		Store:     store,
 		Meter:     meter,
 		Approvals: approvals,
+		Captures:  captures,
 		Untrusted: guard,
 		PublicURL: c.PublicURL,
 	})
@@ -137,12 +146,13 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 	background.Go(func() { expireUntilDone(running, store.Readings.Expire) })
 
 	return &Parts{
-		Calls:      newGateway(c, checks, approvals, servers, log),
+		Calls:      newGateway(c, checks, approvals, servers, log, captures),
 		Workspaces: workspaces,
 		Servers:    servers,
 		Launcher:   launcher,
 		Network:    network,
 		Audit:      log,
+		Captures:   captures,
 		Plans:      meter,
 		Approvals:  approvals,
 		Untrusted:  guard,
@@ -184,10 +194,10 @@ func (p *Parts) Interrupt() {
 	p.pool.Close()
 }
 
-// Close interrupts what is still running and stores the audit log.
+// Close interrupts what is still running and stores the captures and the audit log.
 func (p *Parts) Close() error {
 	p.Interrupt()
 	p.background.Wait()
 	p.Servers.Close()
-	return p.Audit.Close()
+	return errors.Join(p.Captures.Close(), p.Audit.Close())
 }

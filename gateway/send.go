@@ -68,6 +68,7 @@ func (s *sender) forward(ctx context.Context, c *call, input wire.Object) (wire.
 			return s.policy.Budgets.Read(ctx, c.Caller, c.AdmittedRequest())
 		}
 		if run := c.Target.Run; run != nil {
+			c.ranLocally = true
 			caller := c.Caller
 			caller.AppsHost = false // The calls that a flow or a model's code makes are no page's.
 			caller.Tracker = nil    // A flow tracks its own calls.

@@ -35,6 +35,7 @@ type Options struct {
 	Masking   masking.Options  `json:"-"`
 	Budget    BudgetOptions    `json:"-"`
 	Untrusted UntrustedOptions `json:"-"`
+	Capture   CaptureOptions   `json:"-"`
 }
 
 // List declares the options for every interface, tied to the fields of o.
@@ -44,6 +45,7 @@ func (o *Options) List() option.List {
 		o.Masking.List(),
 		o.Budget.list(),
 		o.Untrusted.list(),
+		o.Capture.list(),
 	)
 }
 

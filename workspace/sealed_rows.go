@@ -16,6 +16,7 @@ type sealedTable string
 const (
 	flowVersionRows  sealedTable = "flow_versions"
 	variableRows     sealedTable = "variables"
+	captureRows      sealedTable = "captures"
 	runRows          sealedTable = "runs"
 	checkpointRows   sealedTable = "checkpoints"
 	toolChangeRows   sealedTable = "tool_changes"
@@ -28,7 +29,7 @@ const (
 )
 
 // sealedTables lists the tables whose rows a rotation seals again.
-var sealedTables = []sealedTable{flowVersionRows, variableRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows, readingRows}
+var sealedTables = []sealedTable{flowVersionRows, variableRows, captureRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows, readingRows}
 
 func (table sealedTable) record(id string) string { return string(table) + "/" + id }
 

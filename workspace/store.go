@@ -19,6 +19,7 @@ const Default = "default"
 type Store struct {
 	Approvals  *ApprovalStore
 	Audit      *AuditStore
+	Captures   *CaptureStore
 	Consents   *ConsentStore
 	Findings   *FindingStore
 	Flows      *FlowStore
@@ -79,6 +80,7 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 	return &Store{
 		Approvals:  &ApprovalStore{db: d, people: &PeopleStore{db: d}},
 		Audit:      &AuditStore{db: d, chain: keys.chain},
+		Captures:   &CaptureStore{db: d, workspaces: &WorkspaceStore{db: d}},
 		Consents:   &ConsentStore{db: d, keys: &KeyStore{db: d}},
 		Findings:   &FindingStore{db: d, rows: rows, servers: servers},
 		Flows:      &FlowStore{db: d, rows: rows},

@@ -65,9 +65,12 @@ type Request struct {
 	CallerName string `json:"caller_name" doc:"The caller, with a shared key's name in place of its id."`
 }
 
-// Shown returns the arguments for a person to read. Characters that could hide or reorder text are written as escapes.
-func (r Request) Shown() string {
-	indented := r.Arguments.Clone()
+// Shown returns the arguments for a person to read.
+func (r Request) Shown() string { return ShowJSON(r.Arguments) }
+
+// ShowJSON returns a value for a person to read. Characters that could hide or reorder text are written as escapes.
+func ShowJSON(value jsontext.Value) string {
+	indented := value.Clone()
 	_ = indented.Format(jsontext.WithIndent("  "))
 	return Visible(string(indented))
 }

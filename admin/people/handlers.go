@@ -12,6 +12,7 @@ func Handlers(p *admin.Parts) []admin.Handler {
 	return slices.Concat(
 		accountsOperations.Handlers(newAccounts(p)),
 		membersOperations.Handlers(newMembers(p)),
+		captureReadersOperations.Handlers(newCaptureReaders(p)),
 		invitationsOperations.Handlers(newInvitations(p)),
 		tokensOperations.Handlers(newTokens(p)),
 		singleSignOnOperations.Handlers(newSingleSignOn(p)),

@@ -32,12 +32,12 @@ var (
 
 // WorkspaceChange is what is about to be done in a workspace. Its parts are judged together.
 type WorkspaceChange struct {
-	RemoveFlow     string      `json:"remove_flow,omitzero"`
-	DeployFlow     *NextFlow   `json:"deploy_flow,omitzero"`
-	RemoveVariable string      `json:"remove_variable,omitzero"`
-	Disable        string      `json:"disable,omitzero" doc:"A server."`
-	Filter         *GrantEdit  `json:"filter,omitzero"`
-	Selection      *GrantEdit  `json:"selection,omitzero"`
+	RemoveFlow     string         `json:"remove_flow,omitzero"`
+	DeployFlow     *NextFlow      `json:"deploy_flow,omitzero"`
+	RemoveVariable string         `json:"remove_variable,omitzero"`
+	Disable        string         `json:"disable,omitzero" doc:"A server."`
+	Filter         *GrantEdit     `json:"filter,omitzero"`
+	Selection      *GrantEdit     `json:"selection,omitzero"`
 	Tool           *GrantToolEdit `json:"tool,omitzero"`
 }
 

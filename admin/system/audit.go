@@ -24,6 +24,7 @@ type Audit struct {
 	names          *admin.Names
 	find           *admin.Finder
 	auditLog       *audit.Log
+	captures       *captures
 }
 
 func newAudit(p *admin.Parts) *Audit {
@@ -36,6 +37,7 @@ func newAudit(p *admin.Parts) *Audit {
 		names:          admin.NewNames(p),
 		find:           admin.NewFinder(p),
 		auditLog:       p.Gateway.Audit,
+		captures:       newCaptures(p),
 	}
 }
 

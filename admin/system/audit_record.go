@@ -37,21 +37,31 @@ type OfAuditRecord struct {
 // AuditDetail is all that is known of one call or change.
 type AuditDetail struct {
 	workspace.AuditRecord
+	Captured CaptureAccess `json:"captured,omitzero" enum:"readable,restricted,unknown" doc:"Set if the call has a capture. It says whether you may read that."`
 }
 
 func (s *Audit) getForOrg(ctx context.Context, in *OfAuditRecord) (AuditDetail, error) {
-	org, err := s.find.Org(ctx, in.InOrg)
+	org, record, err := s.visibleRecord(ctx, in)
 	if err != nil {
 		return AuditDetail{}, err
 	}
-	record, err := s.record(ctx, org.Name, in.ID)
+	return AuditDetail{AuditRecord: record, Captured: s.captures.access(ctx, org, record)}, nil
+}
+
+// visibleRecord returns a record that the actor may see, with its organization.
+func (s *Audit) visibleRecord(ctx context.Context, in *OfAuditRecord) (org workspace.Organization, record workspace.AuditRecord, err error) {
+	org, err = s.find.Org(ctx, in.InOrg)
 	if err != nil {
-		return AuditDetail{}, err
+		return org, record, err
+	}
+	record, err = s.record(ctx, org.Name, in.ID)
+	if err != nil {
+		return org, record, err
 	}
 	if !s.maySee(ctx, org, record) {
-		return AuditDetail{}, workspace.NoAuditRecord(record.ID)
+		return org, record, workspace.NoAuditRecord(record.ID)
 	}
-	return AuditDetail{AuditRecord: record}, nil
+	return org, record, nil
 }
 
 func (s *Audit) getForInstallation(ctx context.Context, in *AuditRecordID) (AuditDetail, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/auth"
 	"github.com/patchbay-mcp/patchbay/flow"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
+	"github.com/patchbay-mcp/patchbay/gateway/capture"
 	"github.com/patchbay-mcp/patchbay/gateway/storage"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/protocol"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -23,6 +24,7 @@ type Backups struct {
 	files         *files.Store
 	flows         *flow.Service
 	auditLog      *audit.Log
+	captures      *capture.Keeper
 	filesLocation *storage.Location
 	store         *workspace.Store
 }
@@ -32,6 +34,7 @@ func newBackups(p *admin.Parts) *Backups {
 		files:         p.Files,
 		flows:         p.Flows,
 		auditLog:      p.Gateway.Audit,
+		captures:      p.Gateway.Captures,
 		filesLocation: p.Gateway.FilesLocation,
 		store:         p.Store,
 	}
@@ -53,6 +56,9 @@ func (s *Backups) create(ctx context.Context, _ *admin.None) (admin.Download, er
 		return admin.Download{}, err
 	}
 	if err := s.auditLog.Flush(ctx); err != nil {
+		return admin.Download{}, err
+	}
+	if err := s.captures.Flush(ctx); err != nil {
 		return admin.Download{}, err
 	}
 	s.flows.Flush()

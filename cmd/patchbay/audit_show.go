@@ -11,16 +11,17 @@ import (
 )
 
 func auditShowCommand(cli *globals) *cobra.Command {
-	var installation bool
-	cmd := command("show ID", "Show one record in full", func(ctx context.Context, c *admin.Client, args []string) error {
+	var installation, noCapture bool
+	cmd := command("show ID", "Show one record in full, with its capture", func(ctx context.Context, c *admin.Client, args []string) error {
 		if installation {
 			detail, err := system.GetInstallationAuditRecord.Run(ctx, c, system.AuditRecordID{ID: args[0]})
 			return show(cli.out, detail, err, printAuditDetail)
 		}
-		detail, err := system.GetAuditRecord.Run(ctx, c, system.OfAuditRecord{InOrg: cli.scope.inOrg(), ID: args[0]})
-		return show(cli.out, detail, err, printAuditDetail)
+		record, err := readRecord(ctx, c, system.OfAuditRecord{InOrg: cli.scope.inOrg(), ID: args[0]}, !noCapture)
+		return show(cli.out, record, err, printRecordWithCapture)
 	})
 	cmd.Flags().BoolVar(&installation, "installation", false, "the record is a sign-in, or a change that belongs to no organization")
+	cmd.Flags().BoolVar(&noCapture, "no-capture", false, "leave out the capture, whose reading is recorded")
 	return cmd
 }
 

@@ -44,7 +44,7 @@ func workspaceCommand(cli *globals) *cobra.Command {
 			})
 		}),
 		workspaceEnableCommand(cli), workspaceSelectCommand(cli), workspaceDisableCommand(cli),
-		workspaceToolCommand(cli), workspaceSetCommand(cli), workspaceRemoveCommand(cli))
+		workspaceToolCommand(cli), captureReaderCommand(cli), workspaceSetCommand(cli), workspaceRemoveCommand(cli))
 	cmd.AddCommand(pinCommands(cli)...)
 	return cmd
 }

@@ -102,6 +102,15 @@ var plans = map[string]plan{
 		prints: []string{"bo@example.com"},
 	},
 	"docs/controls.md": {prepare: prepareControls, prints: []string{"is allowed", "Connected github", "is approved"}},
+	"docs/capture.md": {prints: []string{"Arguments (masked here: secrets):", "[masked:secret]", "ada@example.com"}, prepare: func(s *stage) {
+		s.serve()
+		s.tokenOf("ada@example.com")
+		s.Run("workspace", "set", "default", "--capture", "all")
+		s.Try("call", "files__write_file", "name=deploy.txt", "content=ghp_"+strings.Repeat("aB3dE6gH9", 4))
+		s.replace("rec_…", harness.JSON[[]struct {
+			ID string `json:"id"`
+		}](s.Installation, "audit", "--calls")[0].ID)
+	}},
 	"docs/tools.md": {prints: []string{"slack__announce", "channel=#general"}, prepare: func(s *stage) {
 		s.add("slack", "slack", map[string]string{"base_url": slacktest.Start(s.t).BaseURL(), "token": slacktest.BotToken})
 	}},

@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 )
 
 // certificate returns a server's, as JSON and a form take it.
@@ -46,7 +47,12 @@ var (
 )
 
 var (
-	aRecord              = spare{"", []string{`GET ` + org + `/audit?workspace=team&actor=operator&limit=1`}}
+	aRecord  = spare{"", []string{`GET ` + org + `/audit?workspace=team&actor=operator&limit=1`}}
+	aReader  = spare{"{email}", slices.Concat(aMember.requests, []string{`PUT ` + ws + `/capture-readers/{email}`})}
+	aCapture = spare{"{workspace}", slices.Concat(aWorkspace.requests, aGrant.requests, []string{
+		`PUT ` + ws + `/options {"capture":"all"}`, `PUT ` + ws + `/capture-readers/admin@example.com`,
+		`POST ` + ws + `/call {"name":"docs__list_files"}`, `GET ` + org + `/audit?workspace={workspace}&kind=calls&limit=1`,
+	})}
 	anInstallationRecord = spare{"", []string{`GET /audit?limit=1`}}
 )
 
@@ -239,6 +245,10 @@ var restRows = []row{
 	may(owner, `GET `+org+`/audit-feed?actor={email}`),
 	may(owner, `POST `+org+`/audit-verifications {}`).reads(),
 	may(owner, `GET `+org+`/audit-checkpoint`),
+	may(wsAdmin, `GET `+ws+`/capture-readers`),
+	may(owner, aReader.requests[2]).on(aMember),
+	may(owner, `DELETE `+ws+`/capture-readers/{email}`).on(aReader),
+	may(wsAdmin, `GET `+org+`/audit/{id}/capture`).on(aCapture).hides(),
 	may(operator, `GET /audit`),
 	may(operator, `GET /audit-feed?all=true`),
 	may(operator, `POST /audit-verifications`).reads(),

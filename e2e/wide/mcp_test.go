@@ -91,6 +91,16 @@ func mcpRows() (rows []row) {
 		row{"`server add` of a command", usualTools, "tools", func(s *site, n int) func() {
 			return s.command(fmt.Sprint("server add more{n} -- ", s.program("e2e/wide/mirror"), " -tools ", n), fmt.Sprint(n+1, " tools"))
 		}},
+		row{"`--capture all`: text both ways", 100, "KiB", func(s *site, n int) func() {
+			s.Run("workspace", "set", "default", "--capture", "all")
+			s.b.Cleanup(func() { s.Run("workspace", "set", "default", "--capture", "none") })
+			return s.echo(s.mcp(), "stdio", text(n))
+		}},
+		row{"Tool settings: list", usualTools, "tools", func(s *site, _ int) func() {
+			s.Run("workspace", "tool", "default", "stdio", "find_1", "--name", "renamed")
+			s.b.Cleanup(func() { s.Run("workspace", "tool", "default", "stdio", "find_1", "--reset") })
+			return s.expect(`"stdio__renamed"`, s.mcp()("tools/list", "{}"))
+		}},
 		row{"Search mode: `search_tools`", usualTools, "tools", func(s *site, _ int) func() {
 			s.Run("workspace", "set", "default", "--tool-mode", "search")
 			return s.expect("stdio__find_77", s.mcp().call("search_tools", `{"query":"Einträge der Sammlung 77"}`))

@@ -175,7 +175,7 @@ func (a *Attempt) failure(err error) *StartError {
 func (a *Attempt) completeOptions() {
 	o := &a.Options
 	o.Logf = a.Server.Log.Printf
-	o.Masker = a.Server.masker
+	o.Masker = a.Server.Masker
 	// Remembering that a child is legacy spares it a probe that it may ignore for seconds.
 	o.Revision = wire.Revision(a.Server.Config.Protocol)
 	knownLegacy := a.Server.Config.Command != nil && a.Known != nil && a.Known.Protocol != string(wire.Modern)

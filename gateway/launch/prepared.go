@@ -57,7 +57,7 @@ func (s *Prepared) Index(stored *workspace.Listing) *listing.Index {
 	if stored != nil && stored.Manifest != s.manifest() {
 		return nil
 	}
-	return listing.NewIndex(s.Name, maskListing(stored, s.masker()))
+	return listing.NewIndex(s.Name, maskListing(stored, s.Masker()))
 }
 
 // UnconnectedIndex is what someone who has not connected the server sees: a connector's tools, which its manifest makes public.

@@ -42,8 +42,8 @@ func (s *Prepared) masks() *masks {
 	return m
 }
 
-// masker is nil for a server with no secrets.
-func (s *Prepared) masker() *redact.Masker { return s.masks().masker() }
+// Masker hides the server's secrets. It is nil if there are none.
+func (s *Prepared) Masker() *redact.Masker { return s.masks().masker() }
 
 // secrets lists all that the server was given, and must not give away.
 func (s *Prepared) secrets() (secrets []redact.Secret) {

@@ -12,6 +12,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway/mask"
 	"github.com/patchbay-mcp/patchbay/gateway/rules"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -39,6 +40,8 @@ type Local interface {
 	Tools() []LocalTool
 	// RunCode is the RunFunc of code mode's tool.
 	RunCode(context.Context, Caller, *Request) (wire.Object, error)
+	// Secrets hides the workspace's variables, and the credentials in its flows. It is nil if there are none.
+	Secrets() *redact.Masker
 }
 
 // LocalTool is a tool that no server has. Its name has no "__", so it can clash with none of theirs.

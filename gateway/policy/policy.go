@@ -6,6 +6,7 @@ package policy
 import (
 	"context"
 
+	"github.com/patchbay-mcp/patchbay/gateway/capture"
 	"github.com/patchbay-mcp/patchbay/gateway/plans"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -37,6 +38,7 @@ type Parts struct {
 	Store     *workspace.Store
 	Meter     *plans.Meter
 	Approvals *Approvals
+	Captures  *capture.Keeper
 	Untrusted *Untrusted
 	PublicURL func() string
 }
@@ -56,6 +58,7 @@ func New(p Parts) *Policy {
 			p.Untrusted.check,
 			rateLimits{p.Store.Counts}.check,
 			p.Approvals.check,
+			captureRoom{p.Captures}.check,
 			planLimit{p.Store.Counts, p.Meter}.check,
 		},
 		ResultSteps: []ResultStep{
@@ -65,6 +68,7 @@ func New(p Parts) *Policy {
 		Forecasts: []Forecast{
 			forecastReading,
 			forecastBudget,
+			forecastCapture,
 		},
 		Budgets: budgets,
 	}
