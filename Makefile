@@ -47,9 +47,10 @@ browser: ## The console, in Chromium.
 public: ## Public servers from npm and PyPI, as an ordinary user. Needs Node 22 or later, uv, Python, git and Chromium.
 	go test -count=1 -tags public -timeout 20m ./e2e/public
 
-services: ## Files on SeaweedFS, and SSH on OpenSSH. Needs weed and sshd.
+services: ## Files on SeaweedFS, SSH on OpenSSH, and the audit log on rsyslog. Needs weed, sshd, and Debian's rsyslog and rsyslog-openssl.
 	go test -count=1 -tags services ./workspace/files ./plugins/ssh
 	go test -count=1 -tags services -run Bucket ./e2e/console
+	go test -count=1 -tags services -run Rsyslog ./e2e/controls
 
 export PATCHBAY_TEST_MODEL ?= $(CURDIR)/bin/smollm2-135m.gguf
 models: ## An agent on llama.cpp's server, with a small model from Hugging Face. Needs llama-server and uv.

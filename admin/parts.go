@@ -7,6 +7,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/catalog/sources"
 	"github.com/patchbay-mcp/patchbay/flow"
 	"github.com/patchbay-mcp/patchbay/gateway"
+	"github.com/patchbay-mcp/patchbay/gateway/delivery"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/files"
 )
@@ -17,12 +18,13 @@ type Parts struct {
 	// URL returns where people reach the gateway, with no slash at the end.
 	URL func() string
 
-	Store   *workspace.Store
-	Files   *files.Store
-	Catalog *catalog.Catalog
-	Sources *sources.Reader
-	Gateway *gateway.Parts
-	Flows   *flow.Service
+	Store     *workspace.Store
+	Files     *files.Store
+	Catalog   *catalog.Catalog
+	Sources   *sources.Reader
+	Gateway   *gateway.Parts
+	Flows     *flow.Service
+	Deliverer *delivery.Deliverer
 
 	Actors   *auth.Actors
 	Links    *auth.Links

@@ -27,6 +27,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/flow"
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/bearer"
+	"github.com/patchbay-mcp/patchbay/gateway/delivery"
 	"github.com/patchbay-mcp/patchbay/gateway/endpoint"
 	"github.com/patchbay-mcp/patchbay/gateway/launch"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
@@ -76,6 +77,7 @@ func (in *Installation) open(ctx context.Context, limits gateway.Limits) (err er
 	if err != nil {
 		return err
 	}
+	p.Store.Destinations.SpareUndelivered(limits.AuditRetention)
 	p.Gateway, err = gateway.Open(ctx, gateway.Config{
 		Store:     p.Store,
 		Catalog:   p.Catalog,
@@ -91,6 +93,7 @@ func (in *Installation) open(ctx context.Context, limits gateway.Limits) (err er
 	}
 	in.reserve().Renew()
 	p.Sources = sources.NewReader(p.Store.Sources, p.Gateway.Network.Transport)
+	p.Deliverer = delivery.New(p.Store, p.Gateway.Audit, p.Gateway.Network, p.URL)
 	in.wireAuth(token)
 	if err := in.wireEndpoint(); err != nil {
 		return err

@@ -71,7 +71,7 @@ func (in *Installation) Serve(ctx context.Context, listener net.Listener, option
 		stop:      stop,
 	})
 
-	metrics := telemetry.StartMetrics(wire.Version(), in.parts.Gateway.Load)
+	metrics := telemetry.StartMetrics(wire.Version(), in.parts.Gateway.Load, in.parts.Deliverer.Backlogs)
 	stopMetrics, err := serveOpenMetrics(metrics, options, public)
 	if err != nil {
 		return err
@@ -89,6 +89,9 @@ func (in *Installation) Serve(ctx context.Context, listener net.Listener, option
 		handler = stopWhenUnused(ctx, in.process, handler)
 	}
 	server := startHTTP(ports, handler, fromPeers)
+	// Delivery outlasts the drain, so that the records of the last calls go out too.
+	stopDelivering := in.parts.Deliverer.Start(ctx)
+	defer stopDelivering()
 	var background sync.WaitGroup
 	background.Go(func() { in.parts.Flows.Serve(ctx) })
 	background.Go(func() { in.parts.Store.Memory.Run(ctx) })

@@ -114,6 +114,7 @@ func iconPath(name string) string {
 		"person":     "M8 2.5a2.75 2.75 0 100 5.5 2.75 2.75 0 000-5.5zM3 13.5c0-4.5 10-4.5 10 0",
 		"log":        "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2",
 		"file":       "M5.5 4.5L2 8l3.5 3.5M10.5 4.5L14 8l-3.5 3.5",
+		"send":       "M14 2L2 7l5 2 2 5zM14 2L7 9",
 		"leave":      "M6.5 2.5H3v11h3.5M7 8h7M11 5l3 3-3 3",
 		"menu":       "M2.5 4h11M2.5 8h11M2.5 12h11",
 		"switch":     "M5 6l3-3 3 3M5 10l3 3 3-3",

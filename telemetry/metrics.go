@@ -57,9 +57,10 @@ type callSeries struct {
 var meter atomic.Pointer[metrics]
 
 // StartMetrics begins counting, and returns the handler that Prometheus scrapes.
-func StartMetrics(version string, load func() Load) http.Handler {
+func StartMetrics(version string, load func() Load, backlogs Backlogs) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(newDeliveryMetrics(backlogs))
 	add := promauto.With(prometheus.WrapRegistererWithPrefix("patchbay_", registry))
 	seconds := []float64{.001, .005, .025, .1, .25, 1, 2.5, 10, 30, 120, 600}
 	meter.Store(&metrics{

@@ -20,7 +20,7 @@ func record(server string) *workspace.AuditRecord {
 
 // untraced returns every hook that a call passes, with metrics on.
 func untraced() func() {
-	StartMetrics("test", func() Load { return Load{} })
+	StartMetrics("test", func() Load { return Load{} }, noBacklogs)
 	r, request := record("s"), httptest.NewRequest(http.MethodPost, "/mcp", nil)
 	meta := wire.Object{{Name: parentKey, Value: wire.Quote("00-1")}}
 	return func() {
@@ -41,7 +41,7 @@ func BenchmarkCallWithoutTracing(b *testing.B) {
 }
 
 func TestServersPastTheLimitShareASeries(t *testing.T) {
-	handler, page := StartMetrics("test", func() Load { return Load{} }), httptest.NewRecorder()
+	handler, page := StartMetrics("test", func() Load { return Load{} }, noBacklogs), httptest.NewRecorder()
 	for i := range 2 * (maxServers + 50) {
 		_, _, call := BeginCall(t.Context(), nil)
 		call.End(record(fmt.Sprint("s", i%(maxServers+50))), true)
@@ -50,3 +50,5 @@ func TestServersPastTheLimitShareASeries(t *testing.T) {
 	assert.Equal(t, maxServers+1, strings.Count(page.Body.String(), "\npatchbay_calls_total{"))
 	assert.Contains(t, page.Body.String(), `patchbay_calls_total{method="tools/call",org="(other)",outcome="ok",server="(other)"} 100`+"\n")
 }
+
+func noBacklogs(context.Context) ([]workspace.Backlog, error) { return nil, nil }

@@ -90,6 +90,7 @@ func (s *OrgStore) Remove(ctx context.Context, org Organization) error {
 		err = t.Must(Refuse(ErrConflict, "org %q still has servers; remove them first", org.Name),
 			`DELETE FROM organizations WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM servers WHERE org_id = $1)`, org.ID)
 		change.Plans = true
+		change.Destinations = true
 		if err != nil {
 			return err
 		}

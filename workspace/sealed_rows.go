@@ -29,7 +29,7 @@ const (
 )
 
 // sealedTables lists the tables whose rows a rotation seals again.
-var sealedTables = []sealedTable{flowVersionRows, variableRows, captureRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows, readingRows}
+var sealedTables = []sealedTable{flowVersionRows, variableRows, captureRows, runRows, checkpointRows, toolChangeRows, approvalRows, conversationRows, turnRows, resultPartRows, outsideCheckRows, readingRows, destinationRows}
 
 func (table sealedTable) record(id string) string { return string(table) + "/" + id }
 

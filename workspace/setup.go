@@ -117,6 +117,7 @@ func grouped[T any](values []T, key func(T) string) map[string][]T {
 func setupVersion(t db.Tx, org Organization) (string, error) {
 	marks, err := db.All(t, db.Single[string], `SELECT id || ' ' || revision FROM servers WHERE org_id = $1
 		UNION ALL SELECT id || ' ' || revision FROM workspaces WHERE org_id = $1
+		UNION ALL SELECT id || ' ' || revision FROM audit_destinations WHERE org_id = $1
 		UNION ALL SELECT id || ' ' || updated_at FROM variables WHERE org_id = $1
 		UNION ALL SELECT f.id || ' ' || f.version || f.paused FROM flows f JOIN workspaces w ON w.id = f.workspace_id WHERE w.org_id = $1
 		UNION ALL SELECT w.id || g.server_id || ' ' || g.revision || g.filter || g.selection || g.rules || g.pinned || g.disabled

@@ -43,6 +43,9 @@ type Store struct {
 	Variables  *VariableStore
 	Workspaces *WorkspaceStore
 
+	// Destinations are where the audit log is delivered.
+	Destinations *DestinationStore
+
 	Cluster *cluster.Cluster
 	Counts  counts.Store
 	DB      *db.DB
@@ -77,9 +80,10 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 	d := &database{sql: opened, cluster: replicas, keys: keys}
 	rows := &serverRows{db: d, isSecret: isSecret}
 	servers := &ServerStore{db: d, rows: rows}
+	audit := &AuditStore{db: d, chain: keys.chain}
 	return &Store{
 		Approvals:  &ApprovalStore{db: d, people: &PeopleStore{db: d}},
-		Audit:      &AuditStore{db: d, chain: keys.chain},
+		Audit:      audit,
 		Captures:   &CaptureStore{db: d, workspaces: &WorkspaceStore{db: d}},
 		Consents:   &ConsentStore{db: d, keys: &KeyStore{db: d}},
 		Findings:   &FindingStore{db: d, rows: rows, servers: servers},
@@ -107,6 +111,8 @@ func newStore(ctx context.Context, opened *db.DB, master crypto.MasterSource, is
 		Counts:     counters,
 		DB:         opened,
 		Fresh:      fresh,
+
+		Destinations: &DestinationStore{db: d, audit: audit},
 	}, nil
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/catalog/sources"
 	"github.com/patchbay-mcp/patchbay/flow"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
+	"github.com/patchbay-mcp/patchbay/gateway/delivery"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
 	"github.com/patchbay-mcp/patchbay/gateway/storage"
 	"github.com/patchbay-mcp/patchbay/internal/xslices"
@@ -27,63 +28,67 @@ import (
 
 // applier makes an organization's configuration that of a file.
 type applier struct {
-	files          *files.Store
-	links          *auth.Links
-	flowStore      *workspace.FlowStore
-	grantStore     *workspace.GrantStore
-	peopleStore    *workspace.PeopleStore
-	serverStore    *workspace.ServerStore
-	setupStore     *workspace.SetupStore
-	sourceStore    *workspace.SourceStore
-	sourceReader   *sources.Reader
-	variableStore  *workspace.VariableStore
-	workspaceStore *workspace.WorkspaceStore
-	catalog        *catalog.Catalog
-	dependents     *servers.Dependents
-	entries        *servers.Entries
-	exporter       *exporter
-	find           *admin.Finder
-	flows          *flow.Service
-	auditLog       *audit.Log
-	leftovers      *storage.Leftovers
-	liveServers    *live.Servers
-	knownTools     *servers.KnownTools
-	losses         *losses
-	recorder       *auth.Recorder
-	reviewer       *controls.Reviewer
-	specs          *servers.Specs
-	tester         *servers.Tester
+	files            *files.Store
+	links            *auth.Links
+	flowStore        *workspace.FlowStore
+	grantStore       *workspace.GrantStore
+	peopleStore      *workspace.PeopleStore
+	serverStore      *workspace.ServerStore
+	setupStore       *workspace.SetupStore
+	sourceStore      *workspace.SourceStore
+	sourceReader     *sources.Reader
+	variableStore    *workspace.VariableStore
+	workspaceStore   *workspace.WorkspaceStore
+	destinationStore *workspace.DestinationStore
+	deliverer        *delivery.Deliverer
+	catalog          *catalog.Catalog
+	dependents       *servers.Dependents
+	entries          *servers.Entries
+	exporter         *exporter
+	find             *admin.Finder
+	flows            *flow.Service
+	auditLog         *audit.Log
+	leftovers        *storage.Leftovers
+	liveServers      *live.Servers
+	knownTools       *servers.KnownTools
+	losses           *losses
+	recorder         *auth.Recorder
+	reviewer         *controls.Reviewer
+	specs            *servers.Specs
+	tester           *servers.Tester
 }
 
 // newApplier returns an applier, which keeps nothing from one file to the next.
 func newApplier(p *admin.Parts) *applier {
 	return &applier{
-		files:          p.Files,
-		links:          p.Links,
-		flowStore:      p.Store.Flows,
-		grantStore:     p.Store.Grants,
-		peopleStore:    p.Store.People,
-		serverStore:    p.Store.Servers,
-		setupStore:     p.Store.Setups,
-		sourceStore:    p.Store.Sources,
-		sourceReader:   p.Sources,
-		variableStore:  p.Store.Variables,
-		workspaceStore: p.Store.Workspaces,
-		catalog:        p.Catalog,
-		dependents:     servers.NewDependents(p),
-		entries:        servers.NewEntries(p),
-		exporter:       newExporter(p),
-		find:           admin.NewFinder(p),
-		flows:          p.Flows,
-		auditLog:       p.Gateway.Audit,
-		leftovers:      p.Gateway.Leftovers,
-		liveServers:    p.Gateway.Servers,
-		knownTools:     servers.NewKnownTools(p),
-		losses:         newLosses(p),
-		recorder:       p.Recorder,
-		reviewer:       controls.NewReviewer(p),
-		specs:          servers.NewSpecs(p),
-		tester:         servers.NewTester(p),
+		files:            p.Files,
+		links:            p.Links,
+		flowStore:        p.Store.Flows,
+		grantStore:       p.Store.Grants,
+		peopleStore:      p.Store.People,
+		serverStore:      p.Store.Servers,
+		setupStore:       p.Store.Setups,
+		sourceStore:      p.Store.Sources,
+		sourceReader:     p.Sources,
+		variableStore:    p.Store.Variables,
+		workspaceStore:   p.Store.Workspaces,
+		destinationStore: p.Store.Destinations,
+		deliverer:        p.Deliverer,
+		catalog:          p.Catalog,
+		dependents:       servers.NewDependents(p),
+		entries:          servers.NewEntries(p),
+		exporter:         newExporter(p),
+		find:             admin.NewFinder(p),
+		flows:            p.Flows,
+		auditLog:         p.Gateway.Audit,
+		leftovers:        p.Gateway.Leftovers,
+		liveServers:      p.Gateway.Servers,
+		knownTools:       servers.NewKnownTools(p),
+		losses:           newLosses(p),
+		recorder:         p.Recorder,
+		reviewer:         controls.NewReviewer(p),
+		specs:            servers.NewSpecs(p),
+		tester:           servers.NewTester(p),
 	}
 }
 
@@ -136,7 +141,7 @@ type NewAccount struct {
 // ConfigChange is what happens to one thing.
 type ConfigChange struct { //nolint:revive // The REST description names its schema after this type.
 	Action    string   `json:"action" enum:"add,change,remove"`
-	Kind      string   `json:"kind" enum:"server,workspace,variable,grant,flow,member,entry,source"`
+	Kind      string   `json:"kind" enum:"server,workspace,variable,grant,flow,member,entry,source,destination,installation-destination"`
 	Workspace string   `json:"workspace,omitzero" doc:"Of a variable, grant or flow."`
 	Name      string   `json:"name"`
 	Diff      string   `json:"diff,omitzero" doc:"Unified, with no secret in it."`
@@ -228,6 +233,11 @@ func (s *applier) reconfigure(ctx context.Context, in *ApplyInput, preview bool)
 		forServers.testServers(ctx)
 	}
 	forWorkspaces.planWorkspaces(ctx)
+	forDestinations := &destinationPlanner{
+		doc: doc, plan: plan, faults: faults, actor: auth.ActorOf(ctx), tests: !preview && !in.Body.NoCheck,
+		destinationStore: s.destinationStore, deliverer: s.deliverer,
+	}
+	forDestinations.planDestinations(ctx, org)
 	faults.fail(s.losses.note(ctx, plan.result.Changes, before, forServers.planned))
 	if err := s.commit(ctx, org, plan, faults, preview); err != nil {
 		forServers.discardServers()

@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path/filepath"
 	"strings"
 
@@ -69,7 +68,11 @@ func (sp *sourcePlanner) readSource(p sourcePair) (workspace.Source, bool) {
 	if (p.given.File == "") == (len(p.given.URL) == 0) {
 		sp.doc.Faultf(p.at, "a source has either a url or a file")
 	}
-	sp.recallSecrets(p)
+	stored := exportSource(p.stored)
+	if stored != nil && !sameAddress(p.given.URL, stored.URL) {
+		stored = nil // No stored secret goes to a new address.
+	}
+	recallSecrets(sp.plan, p.at, "source", p.given, stored)
 	if !sp.doc.Sound(p.at) {
 		return workspace.Source{}, false
 	}
@@ -79,25 +82,6 @@ func (sp *sourcePlanner) readSource(p sourcePair) (workspace.Source, bool) {
 	}
 	source, err := sources.New(p.name, location, p.given.Token.Reveal())
 	return source, sp.faults.check(p.at, err)
-}
-
-// recallSecrets fills in the references that were not given, but only for a source that stays where it is.
-func (sp *sourcePlanner) recallSecrets(p sourcePair) {
-	stored := maps.Collect(configfile.Values(p.at, exportSource(p.stored)))
-	moved := p.stored == nil || len(p.given.URL) != len(exportSource(p.stored).URL)
-	for path, v := range configfile.Values(p.at.At("url"), &p.given.URL) {
-		moved = moved || !v.Missing && stored[path].Text != v.Text
-	}
-	for path, v := range configfile.Values(p.at, p.given) {
-		switch {
-		case !v.Missing:
-		case moved || stored[path] == nil || !stored[path].Stored:
-			sp.doc.Need(path, v, ", and the source has no stored value for it at this address")
-		default:
-			v.Text = stored[path].Text
-			sp.plan.result.Recalled = append(sp.plan.result.Recalled, v.Reference.String())
-		}
-	}
 }
 
 // exportSource returns nil for nil.

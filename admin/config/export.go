@@ -23,21 +23,23 @@ import (
 
 // exporter writes an organization's configuration as a file.
 type exporter struct {
-	setupStore  *workspace.SetupStore
-	sourceStore *workspace.SourceStore
-	catalog     *catalog.Catalog
-	find        *admin.Finder
-	specs       *servers.Specs
+	setupStore       *workspace.SetupStore
+	sourceStore      *workspace.SourceStore
+	destinationStore *workspace.DestinationStore
+	catalog          *catalog.Catalog
+	find             *admin.Finder
+	specs            *servers.Specs
 }
 
 // newExporter returns an exporter, which only reads the store.
 func newExporter(p *admin.Parts) *exporter {
 	return &exporter{
-		setupStore:  p.Store.Setups,
-		sourceStore: p.Store.Sources,
-		catalog:     p.Catalog,
-		find:        admin.NewFinder(p),
-		specs:       servers.NewSpecs(p),
+		setupStore:       p.Store.Setups,
+		sourceStore:      p.Store.Sources,
+		destinationStore: p.Store.Destinations,
+		catalog:          p.Catalog,
+		find:             admin.NewFinder(p),
+		specs:            servers.NewSpecs(p),
 	}
 }
 
@@ -78,6 +80,9 @@ func (s *exporter) exportConfig(ctx context.Context, in *admin.InOrg) (Exported,
 		}
 	}
 	masked := maskCredentials(setup, file)
+	if err := s.addDestinations(ctx, file, org); err != nil {
+		return Exported{}, err
+	}
 	return Exported{YAML: configfile.Marshal(file), Masked: masked}, nil
 }
 

@@ -79,6 +79,10 @@ func (s *Doctor) diagnose(ctx context.Context, _ *admin.None) ([]doctor.Check, e
 	if readErr == nil {
 		ruleChecks, readErr = s.checkRules(ctx)
 	}
+	var destinationChecks []doctor.Check
+	if readErr == nil {
+		destinationChecks, readErr = s.checkDestinations(ctx)
+	}
 	disks := s.checkDisks(ctx)
 	return slices.Concat(
 		CheckHost(s.dataDir, disks...),
@@ -87,6 +91,7 @@ func (s *Doctor) diagnose(ctx context.Context, _ *admin.None) ([]doctor.Check, e
 		serverChecks,
 		flowChecks,
 		ruleChecks,
+		destinationChecks,
 	), nil
 }
 

@@ -15,5 +15,6 @@ func Handlers(p *admin.Parts, process Process) []admin.Handler {
 		doctorOperations.Handlers(newDoctor(p, process)),
 		networkOperations.Handlers(newNetwork(p)),
 		auditOperations.Handlers(newAudit(p)),
+		destinationOperations.Handlers(newDestinations(p)),
 	)
 }

@@ -64,7 +64,7 @@ func auditCommand(cli *globals) *cobra.Command {
 	flags.Func("since", "only calls since a `TIME`, such as 2h (ago) or 2027-01-31T09:00:00Z", moment(&in.Since))
 	flags.Func("before", "only calls before a `TIME`", moment(&in.Before))
 	flags.IntVarP(&in.Limit, "limit", "n", system.DefaultAuditLimit, "the most records to show")
-	cmd.AddCommand(auditShowCommand(cli), auditVerifyCommand(cli), auditCheckpointCommand(cli), auditKeyCommand(cli))
+	cmd.AddCommand(auditShowCommand(cli), auditVerifyCommand(cli), auditCheckpointCommand(cli), auditKeyCommand(cli), auditDestinationCommand(cli))
 	return workspaceFlag(cmd, &in.Workspace, "")
 }
 

@@ -71,6 +71,14 @@ var plans = map[string]plan{
 		s.replace("https://tickets.example.com", s.ours(tickets.Serve().URL))
 		s.Env = append(s.Env, "TICKETS_TOKEN="+tickets.Run("key", "create"))
 	}},
+	"docs/audit-delivery.md": {
+		prepare: func(s *stage) {
+			s.replace("https://otel.example.com:4318", s.fake(func(http.ResponseWriter, *http.Request) {}))
+			s.replace("--type syslog --url tls://logs.example.com:6514", "--type webhook --url "+s.ours(harness.StartCollector(s.t).URL))
+			s.Env = append(s.Env, "OTEL_TOKEN=first", "NEW_OTEL_TOKEN=second")
+		},
+		prints: []string{"/v1/logs", "took the test event", "pba_"},
+	},
 	"docs/packages.md": {notRun: []notRun{since("they need npm; `make public` takes these steps", "patchbay server ")}},
 	"docs/catalog.md": {
 		prints: []string{"Owners can add time"},

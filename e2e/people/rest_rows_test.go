@@ -20,30 +20,33 @@ const (
 	ws     = org + "/workspaces/{workspace}"
 	grant  = ws + "/grants/{server}"
 
-	addServer = `POST ` + org + `/servers {"name":"{server}","type":"files","no_check":true}`
-	addMember = `PUT ` + org + `/members/{email} {"role":"member"}`
-	mapGroup  = `PUT /sso/mappings {"group":"{new}","org":"acme","role":"member"}`
+	addServer      = `POST ` + org + `/servers {"name":"{server}","type":"files","no_check":true}`
+	addMember      = `PUT ` + org + `/members/{email} {"role":"member"}`
+	newDestination = `{"name":"{new}","type":"webhook","url":"{site}/a","no_check":true}`
+	mapGroup       = `PUT /sso/mappings {"group":"{new}","org":"acme","role":"member"}`
 )
 
 var (
-	aWorkspace    = spare{"{workspace}", []string{`POST ` + org + `/workspaces {"name":"{workspace}"}`, `PUT ` + ws + `/members/member@example.com {"role":"member"}`, `PUT ` + ws + `/members/admin@example.com {"role":"admin"}`}}
-	aServer       = spare{"{server}", []string{addServer}}
-	aGrant        = spare{"", []string{`PUT ` + grant + ` {}`}}
-	aSpareGrant   = spare{"{server}", []string{addServer, `PUT ` + grant + ` {}`}}
-	aRule         = spare{"", []string{`PUT ` + grant + `/rules/{rule} {"tools":["move*"],"allow":"false"}`}}
-	aPin          = spare{"", []string{`PUT ` + grant + `/pin`}}
-	aMember       = spare{"{email}", []string{addMember, `PUT ` + ws + `/members/{email} {"role":"member"}`}}
-	aFlow         = spare{"{flow}", []string{`PUT ` + ws + `/flows/{flow} {"source":{source}}`}}
-	aFile         = spare{"{name}", []string{`PUT ` + ws + `/files/{name} text`}}
-	aVariable     = spare{"{name}", []string{`PUT ` + ws + `/variables/{name} {"value":"v"}`}}
-	aKey          = spare{"", []string{`POST ` + ws + `/keys {}`}}
-	aToken        = spare{"", []string{`POST /tokens {}`}}
-	anInvitation  = spare{"", []string{`POST ` + org + `/invitations {"email":"{new}@example.com"}`}}
-	anEntry       = spare{"", []string{`PUT /entries/time/allowed`}}
-	anEntryServer = spare{"{server}", []string{`POST ` + org + `/servers {"name":"{server}","type":"time","no_check":true}`}}
-	anAddress     = spare{"", []string{`POST /network {"address":"127.0.0.2"}`}}
-	aPersonal     = spare{"{server}", []string{`POST ` + org + `/servers {"name":"{server}","url":"{site}/mcp","personal":true,"no_check":true,"workspaces":["team"]}`}}
-	aCA           = spare{"", []string{`POST /cas {"file":"{ca}"}`}}
+	aWorkspace       = spare{"{workspace}", []string{`POST ` + org + `/workspaces {"name":"{workspace}"}`, `PUT ` + ws + `/members/member@example.com {"role":"member"}`, `PUT ` + ws + `/members/admin@example.com {"role":"admin"}`}}
+	aServer          = spare{"{server}", []string{addServer}}
+	aGrant           = spare{"", []string{`PUT ` + grant + ` {}`}}
+	aSpareGrant      = spare{"{server}", []string{addServer, `PUT ` + grant + ` {}`}}
+	aRule            = spare{"", []string{`PUT ` + grant + `/rules/{rule} {"tools":["move*"],"allow":"false"}`}}
+	aPin             = spare{"", []string{`PUT ` + grant + `/pin`}}
+	aMember          = spare{"{email}", []string{addMember, `PUT ` + ws + `/members/{email} {"role":"member"}`}}
+	aFlow            = spare{"{flow}", []string{`PUT ` + ws + `/flows/{flow} {"source":{source}}`}}
+	aFile            = spare{"{name}", []string{`PUT ` + ws + `/files/{name} text`}}
+	aVariable        = spare{"{name}", []string{`PUT ` + ws + `/variables/{name} {"value":"v"}`}}
+	aKey             = spare{"", []string{`POST ` + ws + `/keys {}`}}
+	aToken           = spare{"", []string{`POST /tokens {}`}}
+	anInvitation     = spare{"", []string{`POST ` + org + `/invitations {"email":"{new}@example.com"}`}}
+	anEntry          = spare{"", []string{`PUT /entries/time/allowed`}}
+	anEntryServer    = spare{"{server}", []string{`POST ` + org + `/servers {"name":"{server}","type":"time","no_check":true}`}}
+	anAddress        = spare{"", []string{`POST /network {"address":"127.0.0.2"}`}}
+	aPersonal        = spare{"{server}", []string{`POST ` + org + `/servers {"name":"{server}","url":"{site}/mcp","personal":true,"no_check":true,"workspaces":["team"]}`}}
+	aDestination     = spare{"{name}", []string{`POST /audit-destinations ` + newDestination}}
+	anOrgDestination = spare{"{name}", []string{`POST ` + org + `/audit-destinations ` + newDestination}}
+	aCA              = spare{"", []string{`POST /cas {"file":"{ca}"}`}}
 )
 
 var (
@@ -84,6 +87,16 @@ var restRows = []row{
 	may(operator, `POST /staged-plugins/fetch {"url":"{site}","sha256":"{sha256}"}`).ends(422),
 	may(operator, `POST /staged-plugins/release {"name":"absent"}`).ends(404),
 	may(outsider, `GET /catalog-search?text=pdf`),
+	may(owner, `GET `+org+`/audit-destinations`),
+	may(owner, `POST `+org+`/audit-destinations `+newDestination),
+	may(owner, `PATCH `+org+`/audit-destinations/{name} {}`).on(anOrgDestination),
+	may(owner, `POST `+org+`/audit-destinations/{name}/test`).on(anOrgDestination),
+	may(owner, `DELETE `+org+`/audit-destinations/{name}`).on(anOrgDestination),
+	may(operator, `GET /audit-destinations`),
+	may(operator, `POST /audit-destinations `+newDestination),
+	may(operator, `PATCH /audit-destinations/{name} {}`).on(aDestination),
+	may(operator, `POST /audit-destinations/{name}/test`).on(aDestination),
+	may(operator, `DELETE /audit-destinations/{name}`).on(aDestination),
 	may(operator, `GET /catalog-sources`),
 	may(operator, `POST /catalog-sources {"location":"nowhere"}`).ends(422),
 	may(operator, `POST /catalog-sources/{name}/refresh`).ends(404),

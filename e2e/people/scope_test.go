@@ -18,6 +18,14 @@ import (
 var auditScope = []string{
 	"GET /audit",
 	"GET " + org + "/audit",
+	"GET /audit/{id}",
+	"GET " + org + "/audit/{id}",
+	"GET /audit-feed",
+	"GET " + org + "/audit-feed",
+	"GET /audit-checkpoint",
+	"GET " + org + "/audit-checkpoint",
+	"POST /audit-verifications",
+	"POST " + org + "/audit-verifications",
 }
 
 // auditReader returns a user with a person's token for the audit log. "" stands for the operator at the data folder.

@@ -5,6 +5,7 @@ package egress
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -50,6 +51,28 @@ func (p Policy) DialContext(ctx context.Context, network, addr string) (net.Conn
 		return nil, err
 	}
 	return allowed.dial(ctx, network, addr)
+}
+
+// DialTLSContext is [Policy.DialContext] and a TLS handshake, which trusts the policy's authorities.
+func (p Policy) DialTLSContext(ctx context.Context, network, addr string) (net.Conn, error) {
+	roots, err := p.roots()
+	if err != nil {
+		return nil, err
+	}
+	host, _, err := net.SplitHostPort(addr)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := p.DialContext(ctx, network, addr)
+	if err != nil {
+		return nil, err
+	}
+	secure := tls.Client(conn, &tls.Config{ServerName: host, RootCAs: roots})
+	if err := secure.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, withRemedy(err)
+	}
+	return secure, nil
 }
 
 // dial checks each address just before connecting to it, so a name cannot

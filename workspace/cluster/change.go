@@ -22,6 +22,8 @@ type Change struct {
 	Approvals bool `json:"approvals,omitzero"`
 	Plugins   bool `json:"plugins,omitzero"`
 	Peers     bool `json:"peers,omitzero"`
+	// Destinations says that one of the audit log's was added, changed or removed.
+	Destinations bool `json:"destinations,omitzero"`
 
 	// All says that anything may have changed, and CutOff that this replica can no longer tell.
 	All    bool `json:"all,omitzero"`

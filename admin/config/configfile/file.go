@@ -20,6 +20,9 @@ type File struct {
 
 	Servers    map[string]*Server    `json:"servers,omitempty" fold:"true" doc:"By name."`
 	Workspaces map[string]*Workspace `json:"workspaces,omitempty" fold:"true" doc:"By name."`
+
+	Destinations             map[string]*Destination `json:"audit_destinations,omitempty" fold:"true" doc:"The collectors that get the organization's audit records, by name."`
+	InstallationDestinations map[string]*Destination `json:"installation_audit_destinations,omitempty" fold:"true" doc:"Those that get every audit record. Only the operator can apply them."`
 }
 
 // CatalogSource is a registry or a file of entries.
