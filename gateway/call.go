@@ -66,6 +66,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 	ctx, c.Meta, observed = telemetry.BeginCall(ctx, c.Meta)
 
 	result, err := g.answer(ctx, c)
+	err = c.FinishMasking(err)
 	if len(c.Approvals) > 0 && c.mustBeRepeated(result, err) {
 		g.approvals.GiveBack(ctx, &c.Call)
 	}

@@ -93,6 +93,12 @@ func styleFor(c Caller, revision wire.Revision) (s listing.Style) {
 	if revision != wire.Modern {
 		s |= listing.Legacy
 	}
+	if v, err := c.View(); err == nil && v.ResultMasker() != nil {
+		s |= listing.Masked
+		if v.Masker.MasksNumbers() {
+			s |= listing.MaskedNumbers
+		}
+	}
 	return s
 }
 

@@ -140,7 +140,7 @@ func searchTools(ctx context.Context, c Caller, req *Request) (wire.Object, erro
 		if m := from[hit.Index]; m != nil {
 			found, _ = withPages(c, mounts, m, found)
 		}
-		return listing.Encode(listing.Tools, listing.Prefixed, found)
+		return listing.Encode(listing.Tools, styleFor(c, wire.Modern), found)
 	}), err
 }
 

@@ -84,7 +84,7 @@ func auditName(c *call) string {
 	if !c.kind.ByURI() {
 		return workspace.Sanitize(c.name)
 	}
-	return workspace.Sanitize(withoutSecrets(c.name))
+	return workspace.Sanitize(c.MaskedName(withoutSecrets(c.name)))
 }
 
 // withoutSecrets leaves out a URI's query and user part, and the user part of each URI that it qualifies.

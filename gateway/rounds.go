@@ -108,6 +108,9 @@ func (r *rounds) heldState(ctx context.Context, c *call) (state, error) {
 	if err := policy.CheckGrant(ctx, &c.Call); err != nil {
 		return state{}, err
 	}
+	if err := policy.CheckMasked(ctx, &c.Call); err != nil {
+		return state{}, err
+	}
 	return r.states.open(c)
 }
 

@@ -69,7 +69,7 @@ func findLocal(c Caller, kind listing.Kind, name string) policy.Target {
 		return policy.Target{}
 	}
 	if mode := modeTools(c); mode != nil && mode.ByName[kind][name] != nil {
-		return policy.Target{Item: mode.ByName[kind][name], Run: modeFunc(name, v.Local)}
+		return policy.Target{Item: mode.ByName[kind][name], Run: modeFunc(name, v.Local), ListsTools: name == SearchTools}
 	}
 	return policy.Target{Item: v.LocalTools.ByName[kind][name], Run: v.Run[name]}
 }

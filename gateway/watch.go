@@ -12,14 +12,14 @@ import (
 // Watch is a stream to a client that also tells it when its lists change.
 type Watch struct {
 	*live.Stream
-	caller  Caller
-	style   listing.Style
-	digests [listing.KindCount]uint64
+	caller   Caller
+	revision wire.Revision
+	digests  [listing.KindCount]uint64
 }
 
 // NewWatch opens a stream. The caller must Close it.
 func NewWatch(c Caller, revision wire.Revision) *Watch {
-	w := &Watch{Stream: live.OpenStream(c.Client), caller: c, style: styleFor(c, revision)}
+	w := &Watch{Stream: live.OpenStream(c.Client), caller: c, revision: revision}
 	w.changes()
 	return w
 }
@@ -67,20 +67,21 @@ func (w *Watch) changes() (notices []*wire.Message) {
 }
 
 func (w *Watch) digest(mounts []*live.Mount, kind listing.Kind) (digest uint64) {
+	style := styleFor(w.caller, w.revision)
 	add := func(run []byte, part uint64) {
 		if run != nil {
 			digest = 31*digest + part
 		}
 	}
 	if kind == listing.Tools {
-		for run, part := range toolRuns(w.caller, mounts, w.style) {
+		for run, part := range toolRuns(w.caller, mounts, style) {
 			add(run, part)
 		}
 		return digest
 	}
 	for _, m := range mounts {
 		if o := m.OfferTo(w.caller.Client); o != nil {
-			add(o.Encode(kind, w.style))
+			add(o.Encode(kind, style))
 		}
 	}
 	return digest

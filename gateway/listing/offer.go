@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/patchbay-mcp/patchbay/gateway/search"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
@@ -24,11 +25,14 @@ type Offer struct {
 	searching sync.Once
 	search    *search.Index
 
-	encoded [KindCount][styleCount]struct {
-		sync.Once
-		run    []byte
-		digest uint64
-	}
+	encoded [KindCount][styleCount]atomic.Pointer[encoding]
+}
+
+// encoding is an offer's items of one kind, in one style.
+type encoding struct {
+	sync.Once
+	run    []byte
+	digest uint64
 }
 
 // findApp completes an offer whose Items still have all its tools.
@@ -50,6 +54,9 @@ const (
 	Legacy
 	// ModelOnly marks each tool as one that no app's page may call.
 	ModelOnly
+	// Masked has output schemas admit placeholders in text, and MaskedNumbers in the place of numbers too.
+	Masked
+	MaskedNumbers
 	styleCount = 1 << iota
 )
 
@@ -57,7 +64,11 @@ var digestSeed = maphash.MakeSeed()
 
 // Encode returns the items as JSON with commas between, and a digest of that.
 func (o *Offer) Encode(kind Kind, s Style) (run []byte, digest uint64) {
-	e := &o.encoded[kind][s]
+	slot := &o.encoded[kind][s]
+	if slot.Load() == nil {
+		slot.CompareAndSwap(nil, new(encoding))
+	}
+	e := slot.Load()
 	e.Do(func() { e.run, e.digest = EncodeWithDigest(kind, s, o.Items[kind]) })
 	return e.run, e.digest
 }
@@ -78,6 +89,9 @@ func Encode(kind Kind, s Style, items []*Item) (run []byte) {
 		fields = plainlyCallable(withoutNulls(fields))
 		if s&Prefixed != 0 && it.Exposed != it.Name {
 			fields = fields.With(kinds[kind].key, wire.Quote(it.Exposed))
+		}
+		if s&Masked != 0 && kind == Tools {
+			fields = withMaskedOutput(fields, s)
 		}
 		if s&Legacy != 0 && kind == Tools {
 			fields = legacyTool(fields)

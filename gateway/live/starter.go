@@ -92,9 +92,7 @@ func (st *Starter) attempt(in *Instance) *launch.Attempt {
 	}
 	if session := in.owner; session != nil && session != session.root {
 		a.Options.Capabilities = session.capabilities
-		a.Options.Owner = &upstream.Peer{Ask: session.ask, Notify: func(method string, params wire.Object) {
-			session.Deliver(&wire.Message{Method: method, Params: params})
-		}}
+		a.Options.Owner = ownerPeer(session)
 	}
 	a.Options.Changed = func() {
 		if client := connected.Load(); client != nil {

@@ -32,7 +32,7 @@ func run(b *testing.B, name string, m *mask.Masker, result wire.Object) {
 	b.Run(name, func(b *testing.B) {
 		b.SetBytes(int64(result.Size()))
 		for b.Loop() {
-			m.Message(result)
+			m.Message(result, nil)
 		}
 	})
 }

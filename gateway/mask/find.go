@@ -19,10 +19,12 @@ type span struct {
 	kind       kind
 }
 
-// layer is a text, and the escapes that are undone to make the next layer.
+// layer is a text, and what is left of it with one level of escapes undone.
 type layer struct {
 	text   []byte
-	scheme escaped.Scheme
+	undone escaped.Text
+	// mark is the byte that those escapes start with.
+	mark byte
 }
 
 // percentMarks undoes only what URLs must escape. In LIKE '%41…' and in 50%off, a percent sign is just that.
@@ -39,10 +41,10 @@ func readPercentMark(dst, src []byte) (_ []byte, width int) {
 // peel undoes escapes as far down as a URL in JSON in JSON in JSON. It returns the texts on the way there, outermost first.
 func peel(text []byte) (plain []byte, layers []layer) {
 	for _, scheme := range []escaped.Scheme{escaped.Backslashes, escaped.Backslashes, escaped.Backslashes, percentMarks} {
-		inner := scheme.Undo(text)
-		if len(inner) < len(text) {
-			layers = append(layers, layer{text, scheme})
-			text = inner
+		undone := scheme.Undo(text)
+		if len(undone.Plain) < len(text) {
+			layers = append(layers, layer{text, undone, scheme.Mark})
+			text = undone.Plain
 		}
 	}
 	return text, layers
@@ -53,7 +55,7 @@ func (l layer) locate(spans []span) {
 	if len(spans) == 0 {
 		return
 	}
-	cursor := l.scheme.Cursor(l.text)
+	cursor := l.undone.Cursor()
 	for i := range spans {
 		spans[i].start = cursor.Escaped(spans[i].start)
 		spans[i].end = cursor.Escaped(spans[i].end)
@@ -67,22 +69,29 @@ func (m *Masker) findBuiltIn(text []byte) (spans []span) {
 	}
 	plain, layers := peel(text)
 	searched := m.withoutPlaceholders(plain)
-	namesSecret := false
+	var nearNames []span
 	if m.builtIn.has(secret) {
-		spans, namesSecret = appendSecrets(spans, searched)
+		spans, nearNames = findSecrets(searched)
 	}
 	if m.builtIn.has(email) {
-		spans = appendEmails(spans, searched)
+		spans = interleave(spans, findEmails(searched))
 	}
 	if m.builtIn&(numericKinds|1<<iban) != 0 {
-		spans = appendNumbers(spans, searched, m.builtIn)
+		spans = interleave(spans, findNumbers(searched, m.builtIn))
 	}
 	spans = merge(spans)
 	for _, l := range slices.Backward(layers) {
 		l.locate(spans)
 		// A password may have a quote or a backslash in it. Then only its own layer shows where it ends.
-		if namesSecret {
-			spans = merge(appendPasswords(spans, m.withoutPlaceholders(l.text)))
+		l.locate(nearNames)
+		found := len(spans)
+		for _, near := range nearNames {
+			if window := l.text[near.start:near.end]; bytes.IndexByte(window, l.mark) >= 0 {
+				spans = appendPasswords(spans, m.withoutPlaceholders(window), near.start)
+			}
+		}
+		if len(spans) > found {
+			spans = merge(spans)
 		}
 	}
 	return spans
@@ -99,7 +108,7 @@ func (m *Masker) findPatterns(text []byte, isQuoted bool) (spans []span) {
 	for i, l := range slices.Backward(layers) {
 		l.locate(spans)
 		// A pattern may itself have a backslash or a percent sign in it.
-		isOwnLayer := isQuoted && i == 0 && l.scheme.Mark == '\\'
+		isOwnLayer := isQuoted && i == 0 && l.mark == '\\'
 		if !isOwnLayer {
 			spans = m.appendMatches(spans, l.text)
 		}
@@ -120,14 +129,16 @@ func (m *Masker) appendMatches(spans []span, text []byte) []span {
 
 // withoutPlaceholders blanks them out, so that [masked:secret] is not the name of what follows it when a result is masked again.
 func (m *Masker) withoutPlaceholders(text []byte) string {
-	if !bytes.Contains(text, []byte(PlaceholderPrefix)) {
+	at := bytes.Index(text, []byte(PlaceholderPrefix))
+	if at < 0 {
 		return view(text)
 	}
 	blanked := bytes.Clone(text)
-	for at := range blanked {
-		for i := range m.placeholderSize(view(blanked[at:])) {
-			blanked[at+i] = '*'
+	for rest := blanked; at >= 0; at = bytes.Index(rest, []byte(PlaceholderPrefix)) {
+		for i := range m.placeholderSize(view(rest[at:])) {
+			rest[at+i] = '*'
 		}
+		rest = rest[at+1:]
 	}
 	return view(blanked)
 }
@@ -158,7 +169,7 @@ func (m *Masker) placeholderSize(text string) int {
 
 // merge sorts spans and joins those that overlap, so that no end of a value is left over.
 func merge(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end, int(a.kind)-int(b.kind)) })
+	slices.SortFunc(spans, compareSpans)
 	merged := spans[:0]
 	for _, s := range spans {
 		last := len(merged) - 1
@@ -173,12 +184,37 @@ func merge(spans []span) []span {
 	return merged
 }
 
+func compareSpans(a, b span) int {
+	if a.start != b.start {
+		return a.start - b.start
+	}
+	return cmp.Or(b.end-a.end, int(a.kind)-int(b.kind))
+}
+
+// interleave joins two lists of spans that are each in order, which leaves little for merge to sort.
+func interleave(a, b []span) []span {
+	if len(a) == 0 {
+		return b
+	}
+	joined := make([]span, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0].start < a[0].start {
+			a, b = b, a
+		}
+		joined = append(joined, a[0])
+		a = a[1:]
+	}
+	return append(append(joined, a...), b...)
+}
+
 // view reads bytes as a string without copying them. Nothing may keep the string.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
-func isDigit(c byte) bool        { return c-'0' < 10 }
-func isLetter(c byte) bool       { return (c|0x20)-'a' < 26 }
-func isAlphanumeric(c byte) bool { return isDigit(c) || isLetter(c) }
+func isDigit(c byte) bool  { return c-'0' < 10 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+// isAlphanumeric takes no branch, since digits and letters take turns at random in a hash.
+func isAlphanumeric(c byte) bool { return min(uint(c-'0')+16, uint((c|0x20)-'a')) < 26 }
 
 // byteAt returns 0 for an offset outside the text.
 func byteAt(text string, at int) byte {

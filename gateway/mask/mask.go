@@ -135,7 +135,7 @@ func (m *Masker) JSON(value jsontext.Value) (jsontext.Value, Found) {
 	if m == nil {
 		return value, nil
 	}
-	masked, found := m.rewrite(value, inData)
+	masked, found := m.rewrite(value, inData, nil)
 	return masked, m.named(found)
 }
 

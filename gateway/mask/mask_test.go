@@ -223,7 +223,7 @@ func TestMessages(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, found := m.Message(message)
+		got, found := m.Message(message, nil)
 		if c.want == "" && found != nil || c.want != "" && string(got.JSON()) != c.want {
 			t.Errorf("%s\ngave %s", c.message, got.JSON())
 		}
@@ -270,7 +270,7 @@ func FuzzJSON(f *testing.F) {
 			t.Fatalf("%s became %s, though nothing was found", value, masked)
 		}
 		if message, err := wire.ParseObject(value); err == nil {
-			if masked, _ := m.Message(message); !masked.JSON().IsValid(jsontext.AllowDuplicateNames(true)) {
+			if masked, _ := m.Message(message, nil); !masked.JSON().IsValid(jsontext.AllowDuplicateNames(true)) {
 				t.Fatalf("%s became %s", value, masked.JSON())
 			}
 		}

@@ -11,13 +11,21 @@ import (
 
 // Message masks a result of MCP, or the params of a server's notification or question. It leaves the
 // words of the protocol and binary content alone, and looks inside base64 that holds text.
-func (m *Masker) Message(message wire.Object) (wire.Object, Found) {
+//
+// known is JSON that the client has already, such as the tool's output schema or the URI that it asked
+// for. A member's name or a URI that stands in it is left alone too.
+func (m *Masker) Message(message wire.Object, known []byte) (wire.Object, Found) {
 	if m == nil {
 		return message, nil
 	}
+	masked, found := m.rewriteMessage(message, known)
+	return masked, m.named(found)
+}
+
+func (m *Masker) rewriteMessage(message wire.Object, known []byte) (wire.Object, kindSet) {
 	var found kindSet
 	for i, member := range message {
-		value, kinds := m.rewrite(member.Value, frame{shape: envelope, member: member.Name, isTop: true})
+		value, kinds := m.rewrite(member.Value, frame{shape: envelope, member: member.Name, isTop: true}, known)
 		if kinds == 0 {
 			continue
 		}
@@ -27,7 +35,7 @@ func (m *Masker) Message(message wire.Object) (wire.Object, Found) {
 		message[i].Value = value
 		found |= kinds
 	}
-	return message, m.named(found)
+	return message, found
 }
 
 // shape says who chose the names in an object.
@@ -51,6 +59,8 @@ type frame struct {
 	member string
 	// isTop says that the object is the message itself.
 	isTop bool
+	// isQuestion says that it is one of the questions within a message.
+	isQuestion bool
 }
 
 // inData is the frame of a value that is no part of MCP.
@@ -65,8 +75,10 @@ func (f frame) object() frame {
 		return frame{shape: envelope}
 	}
 	switch f.member {
-	case "content", "contents", "resource", "messages", "annotations", "icons", "completion", "params", "elicitations", "modelPreferences", "toolChoice", "tools":
+	case "content", "contents", "resource", "messages", "annotations", "icons", "completion", "modelPreferences", "toolChoice", "tools":
 		return frame{shape: envelope}
+	case "params", "elicitations":
+		return frame{shape: envelope, isQuestion: true}
 	case "inputRequests":
 		return frame{shape: questions}
 	case "requestedSchema", "inputSchema", "outputSchema":
@@ -100,8 +112,10 @@ func (f frame) roleOf(isName, isString bool) role {
 	case "type", "role", "audience", "mimeType", "resultType", "cacheScope", "requestState", "method", "mode", "level", "lastModified",
 		"progressToken", "elicitationId", "toolUseId", "id", "includeContext", "format", "required", "$schema", "$ref":
 		return fixed
-	case "url": // A person is asked to open it, and its one-time code is what it is for.
-		return fixed
+	case "url":
+		if f.isTop || f.isQuestion { // A person is asked to open it, and its one-time code is what it is for.
+			return fixed
+		}
 	case "uri", "src":
 		return uri
 	case "blob", "data":
@@ -120,7 +134,7 @@ func (m *Masker) rewriteBlob(token []byte) ([]byte, kindSet) {
 	encoded := strings.TrimRight(wire.Text(token), "=\r\n")
 	content, err := base64.RawStdEncoding.DecodeString(encoded)
 	if err != nil { // It is no base64 after all.
-		return m.rewrite(token, inData)
+		return m.rewrite(token, inData, nil)
 	}
 	masked, found := m.rewriteText(content)
 	if found == 0 {

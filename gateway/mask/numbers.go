@@ -31,8 +31,8 @@ type group struct {
 
 func (g group) size() int { return g.end - g.start }
 
-// appendNumbers finds the kinds that are made of digits.
-func appendNumbers(spans []span, text string, kinds kindSet) []span {
+// findNumbers finds the kinds that are made of digits.
+func findNumbers(text string, kinds kindSet) (spans []span) {
 	n := number{text: text}
 	for at := nextDigit(text, 0); at < len(text); at = nextDigit(text, at) {
 		if isLetter(byteAt(text, at-1)) {
@@ -42,6 +42,10 @@ func appendNumbers(spans []span, text string, kinds kindSet) []span {
 			} else {
 				at = endOfWord(text, at)
 			}
+			continue
+		}
+		if isDateAt(text, at) { // Data is full of them.
+			at += len("2006-01-02")
 			continue
 		}
 		n.read(at)
@@ -74,6 +78,16 @@ func nextDigit(text string, at int) int {
 		at++
 	}
 	return at
+}
+
+// isDateAt is true of a date such as 2006-01-02.
+func isDateAt(text string, at int) bool {
+	if at+len("2006-01-02") >= len(text) {
+		return false
+	}
+	date := text[at:]
+	isYear := date[:2] == "19" || date[:2] == "20"
+	return date[4] == '-' && date[7] == '-' && isYear && isDigit(date[5]) && isDigit(date[8]) && !isDigit(date[10])
 }
 
 func endOfWord(text string, at int) int {

@@ -17,13 +17,14 @@ type edit struct {
 }
 
 // rewrite masks a JSON value that stands in a frame.
-func (m *Masker) rewrite(value []byte, at frame) ([]byte, kindSet) {
+func (m *Masker) rewrite(value []byte, at frame, known []byte) ([]byte, kindSet) {
 	spans := m.findBuiltIn(value)
-	mayHoldBlob := at.shape != data && at.object().shape != data && (bytes.Contains(value, []byte(`blob"`)) || bytes.Contains(value, []byte(`data"`)))
+	mayHoldBlob := at.object().shape != data
 	if len(spans) == 0 && len(m.patterns) == 0 && !mayHoldBlob {
 		return value, 0
 	}
-	r := rewriter{masker: m, value: value, spans: spans, frames: []frame{at}, mayHoldBlob: mayHoldBlob}
+	r := rewriter{masker: m, value: value, known: known, spans: spans, frames: []frame{at}, mayHoldBlob: mayHoldBlob}
+	r.edits = make([]edit, 0, len(spans))
 	r.walk()
 	return apply(value, r.edits), r.found
 }
@@ -31,7 +32,7 @@ func (m *Masker) rewrite(value []byte, at frame) ([]byte, kindSet) {
 // rewriteText masks a text, which stays valid JSON if it is.
 func (m *Masker) rewriteText(text []byte) ([]byte, kindSet) {
 	if isJSON(text) {
-		return m.rewrite(text, inData)
+		return m.rewrite(text, inData, nil)
 	}
 	r := rewriter{masker: m}
 	for _, s := range merge(append(m.findBuiltIn(text), m.findPatterns(text, false)...)) {
@@ -46,8 +47,18 @@ func isJSON(text []byte) bool {
 }
 
 func startsAsJSON(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+	first := firstByte(text)
+	return first == '{' || first == '['
+}
+
+// firstByte returns the first that is no white space, or 0.
+func firstByte(text []byte) byte {
+	for _, c := range text {
+		if c > ' ' {
+			return c
+		}
+	}
+	return 0
 }
 
 func apply(text []byte, edits []edit) []byte {
@@ -72,6 +83,8 @@ func apply(text []byte, edits []edit) []byte {
 type rewriter struct {
 	masker *Masker
 	value  []byte
+	// known has the names and URIs that are left alone.
+	known []byte
 	// spans are those that the walk has not passed yet.
 	spans  []span
 	frames []frame
@@ -127,7 +140,7 @@ func (r *rewriter) scalar(start, end int) {
 	if f.shape == data && !hasSpans && !r.hasPatterns() {
 		return
 	}
-	isName := isString && bytes.HasPrefix(bytes.TrimLeft(r.value[end:], " \t\r\n"), []byte(":"))
+	isName := isString && firstByte(r.value[end:]) == ':'
 	as := f.roleOf(isName, isString)
 	if isName {
 		f.member = view(r.value[start+1 : end-1])
@@ -152,6 +165,7 @@ func (r *rewriter) scalar(start, end int) {
 	case len(spans) == 0:
 	case !isString:
 		r.number(start, end, spans)
+	case (isName || as == uri) && bytes.Contains(r.known, r.value[start-1:end+1]):
 	case isName:
 		r.name(spans)
 	case as == uri:
@@ -233,7 +247,7 @@ func (r *rewriter) mayBreakJSON(spans []span) bool {
 	for _, s := range spans {
 		after := r.value[s.end:min(len(r.value), s.end+longestName)]
 		_, afterQuote, _ := bytes.Cut(after, []byte(`"`))
-		mayBeName := bytes.HasPrefix(bytes.TrimLeft(afterQuote, " "), []byte(":"))
+		mayBeName := firstByte(afterQuote) == ':'
 		mayBeNumber := isDigit(r.value[s.end-1]) && !bytes.HasPrefix(bytes.TrimLeft(after, `\`), []byte(`"`)) && endOfDigits(view(r.value), s.start) == s.end
 		if mayBeName || mayBeNumber {
 			return true
@@ -251,17 +265,17 @@ func (r *rewriter) nested(offset, end int, spans []span) bool {
 		return false
 	}
 	inner := escaped.Backslashes.Undo(raw)
-	if !isJSON(inner) {
+	if !isJSON(inner.Plain) {
 		return false
 	}
-	cursor := escaped.Backslashes.Cursor(raw)
+	cursor := inner.Cursor()
 	for i, s := range spans {
 		spans[i].start = cursor.Plain(s.start - offset)
 		spans[i].end = cursor.Plain(s.end - offset)
 	}
-	within := rewriter{masker: r.masker, value: inner, spans: spans, frames: []frame{inData}, depth: r.depth + 1}
+	within := rewriter{masker: r.masker, value: inner.Plain, known: r.known, spans: spans, frames: []frame{inData}, depth: r.depth + 1}
 	within.walk()
-	cursor = escaped.Backslashes.Cursor(raw)
+	cursor = inner.Cursor()
 	for _, e := range within.edits {
 		start := offset + cursor.Escaped(e.start)
 		end := offset + cursor.Escaped(e.end)

@@ -11,22 +11,27 @@ import (
 // descriptions are what schemas, forms and manuals put after the name of a credential.
 var descriptions = []string{"string", "str", "text", "required", "optional", "hidden", "masked", "value", "write-only", "undefined", "include", "same-origin"}
 
-// appendSecrets also reports whether the text has the name of a credential, or a login, whatever the value.
-func appendSecrets(spans []span, text string) (_ []span, namesSecret bool) {
+// findSecrets also returns the surroundings of all that has the name or the place of a password, whatever its value.
+func findSecrets(text string) (spans, nearNames []span) {
+	const before, after = 160, 256
 	for c := range secrecy.Candidates(text) {
-		namesSecret = namesSecret || isPassword(c)
+		if isPassword(c) {
+			nearNames = append(nearNames, span{start: max(0, c.At-before), end: min(len(text), c.At+len(c.Text)+after)})
+		}
 		if isSecret(c) {
 			spans = append(spans, span{c.At, c.At + len(c.Text), secret})
 		}
 	}
-	return spans, namesSecret
+	return spans, merge(nearNames)
 }
 
-// appendPasswords finds only the secrets that people may have chosen, which can hold any character.
-func appendPasswords(spans []span, text string) []span {
+// appendPasswords finds only the secrets that people may have chosen, which can hold any character. The text stands at an offset in a longer one.
+func appendPasswords(spans []span, text string, offset int) []span {
+	const longestName = 32
 	for c := range secrecy.Candidates(text) {
-		if isPassword(c) && isSecret(c) {
-			spans = append(spans, span{c.At, c.At + len(c.Text), secret})
+		isNameCut := offset > 0 && c.At < longestName
+		if isPassword(c) && !isNameCut && isSecret(c) {
+			spans = append(spans, span{offset + c.At, offset + c.At + len(c.Text), secret})
 		}
 	}
 	return spans

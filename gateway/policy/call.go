@@ -38,6 +38,8 @@ type Target struct {
 	Run live.RunFunc
 	// ReadsKept marks read_result, which gives what has passed the result steps already.
 	ReadsKept bool
+	// ListsTools marks search_tools, whose result is a part of the list of tools.
+	ListsTools bool
 	// Denial says why the grant refuses the item, or is "". The caller is never told.
 	Denial string
 }
@@ -64,6 +66,8 @@ type Call struct {
 
 	// changedArguments are sent in place of the caller's, unless they are nil.
 	changedArguments jsontext.Value
+	// mask is nil unless the workspace masks something.
+	mask *callMask
 	// holding has the rules that hold the call for approval.
 	holding []*rules.Rule
 	// steerings say how outside content could have steered the call.

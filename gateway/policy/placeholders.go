@@ -11,7 +11,7 @@ import (
 // with the placeholder in place of the secret. The secret is not put back,
 // since the model could then have it sent anywhere.
 func checkPlaceholders(_ context.Context, c *Call) error {
-	if !c.callsServerTool() || c.Target.Item.ReadOnly {
+	if !c.mayWrite() {
 		return nil
 	}
 	s := c.Target.Mount.Server()

@@ -52,7 +52,9 @@ func New(p Parts) *Policy {
 			checkHeaders,
 			checkToolSettings,
 			checkPlaceholders,
+			CheckMasked,
 			connections{p.PublicURL}.check,
+			maskArguments,
 			checkRuleFit,
 			checkRules,
 			p.Untrusted.check,
@@ -62,10 +64,12 @@ func New(p Parts) *Policy {
 			planLimit{p.Store.Counts, p.Meter}.check,
 		},
 		ResultSteps: []ResultStep{
+			maskResult,
 			p.Untrusted.remember,
 			budgets.cut,
 		},
 		Forecasts: []Forecast{
+			forecastMasking,
 			forecastReading,
 			forecastBudget,
 			forecastCapture,

@@ -110,9 +110,9 @@ func (f *finder) find(text []byte, depth int) (spans []span) {
 		return merge(spans)
 	}
 	for _, e := range []escaped.Scheme{escaped.Backslashes, escaped.Percents} {
-		if plain := e.Undo(text); len(plain) < len(text) {
-			inner := f.find(plain, depth-1)
-			locate(e.Cursor(text), inner)
+		if undone := e.Undo(text); len(undone.Plain) < len(text) {
+			inner := f.find(undone.Plain, depth-1)
+			locate(undone.Cursor(), inner)
 			spans = append(spans, inner...)
 		}
 	}

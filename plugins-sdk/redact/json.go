@@ -48,7 +48,8 @@ func (m *Masker) maskScalar(token []byte, at *place) []byte {
 	if !m.finder.sieve.mayHold(raw) || at.isFixedBySchema(isString) {
 		return nil
 	}
-	text := escaped.Backslashes.Undo(raw)
+	undone := escaped.Backslashes.Undo(raw)
+	text := undone.Plain
 	f := m.finder
 	if at.isToolName() {
 		f = f.only(mayRename)
@@ -65,7 +66,7 @@ func (m *Masker) maskScalar(token []byte, at *place) []byte {
 	if at.isPattern() {
 		escapeLabels(spans)
 	}
-	locate(escaped.Backslashes.Cursor(raw), spans)
+	locate(undone.Cursor(), spans)
 	return quote(replace(raw, spans))
 }
 
@@ -85,7 +86,7 @@ func (m *Masker) labelAfter(at *place, raw []byte) string {
 	for i := range m.finder.needles {
 		n := &m.finder.needles[i]
 		isNamed := n.name == string(at.member) || n.isAfterFlag() && n.name == string(at.previous)
-		if n.afterName && isNamed && n.text == string(escaped.Backslashes.Undo(raw)) {
+		if n.afterName && isNamed && n.text == string(escaped.Backslashes.Undo(raw).Plain) {
 			return n.label
 		}
 	}

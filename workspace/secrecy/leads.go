@@ -86,8 +86,21 @@ func hashGram(gram uint32) uint32 {
 	return gram * golden >> (32 - gramBits)
 }
 
+// bucket looks up the gram in the low four bytes.
+func (x *leadIndex) bucket(bytes uint64) uint8 { return x.buckets[hashGram(uint32(bytes))] }
+
 // next reads on from an offset until the last four bytes may be a lead's. gram is that of the bytes before the offset.
 func (x *leadIndex) next(text string, from int, gram uint32) (end int, _ uint32) {
+	// Four bytes are tested at once, since most of the time of a search is spent here.
+	for ; from+gramSize <= len(text); from += gramSize {
+		four := text[from : from+gramSize]
+		folded := uint64(x.folded[four[0]])<<24 | uint64(x.folded[four[1]])<<16 | uint64(x.folded[four[2]])<<8 | uint64(x.folded[four[3]])
+		both := uint64(gram)<<32 | folded
+		if x.bucket(both>>24)|x.bucket(both>>16)|x.bucket(both>>8)|x.bucket(both) != 0 {
+			break
+		}
+		gram = uint32(folded)
+	}
 	for i := from; i < len(text); i++ {
 		gram = gram<<8 | uint32(x.folded[text[i]])
 		if x.buckets[hashGram(gram)] != 0 {

@@ -28,8 +28,6 @@ var (
 	// markerKinds are the words before token that make it a place in a list, or a part of a text.
 	markerKinds = strings.Fields("page next previous prev continuation cursor pagination paging sync delta skip resume idempotency request client start end stop eos bos pad")
 
-	// What stands between a name and its value, with the quote and bracket that may close the name.
-	separator = pattern(`^["'\]]{0,2}[ \t]*([!=]==?|[:=,])[ \t]*(?:"""\s*)?`)
 	// A value without quotes. It may be a login or end in base64's padding, and is not read on through further names.
 	bareValue = pattern("^[^\\s&;,#\"'`\\\\):=]*(?:[:=]+[^\\s&;,#\"'`\\\\):=]*)?")
 	// The schemes of an Authorization header.
@@ -57,7 +55,12 @@ func (n name) claim() claim {
 
 // namedAt reads the value that a word is given, if the word is the name of a credential.
 func namedAt(before, word, rest string) []Credential {
-	if !strings.ContainsAny(rest[:min(len(rest), len(`'] =`)+1)], ":=,") && !strings.HasPrefix(rest, "  ") {
+	between := separatorAt(rest)
+	if between == "" {
+		return nil
+	}
+	isComparedOrListed := strings.ContainsAny(between, ",!") || strings.Contains(between, "==")
+	if isComparedOrListed && !startsWithQuote(rest[len(between):]) && !strings.Contains(between, `"""`) {
 		return nil
 	}
 	inQuery := strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&")
@@ -70,10 +73,6 @@ func namedAt(before, word, rest string) []Credential {
 		says = faint
 	}
 	if says == noClaim {
-		return nil
-	}
-	between := separator().FindString(rest)
-	if between == "" {
 		return nil
 	}
 	value, offset, quoted := valueAt(rest[len(between):], strings.Contains(between, `"""`))
@@ -92,7 +91,6 @@ func namedAt(before, word, rest string) []Credential {
 	inForm := between == "=" && (inQuery || strings.HasSuffix(before, ";") || strings.HasSuffix(before, `"`) || strings.HasSuffix(before, "'"))
 	// A file of variables, such as .env, needs no quotes.
 	isVariable := between == "=" && says == firm && word == strings.ToUpper(word) && !strings.ContainsAny(value, "([")
-	isComparedOrListed := strings.ContainsAny(between, ",!") || strings.Contains(between, "==")
 	switch {
 	case isComparedOrListed:
 		c.Certainty = onlyIf(quoted && c.Certainty == Certain, Certain)
@@ -104,6 +102,38 @@ func namedAt(before, word, rest string) []Credential {
 		c.Certainty = max(c.Certainty, Likely)
 	}
 	return []Credential{c}
+}
+
+// separatorAt returns what stands between a name and its value, with the quote and bracket that may close the name. It is "" if no value follows.
+func separatorAt(text string) string {
+	at := 0
+	skip := func(most int, test func(c byte) bool) {
+		for end := at + most; at < min(end, len(text)) && test(text[at]); {
+			at++
+		}
+	}
+	isBlank := func(c byte) bool { return c == ' ' || c == '\t' }
+	skip(2, func(c byte) bool { return c == '"' || c == '\'' || c == ']' })
+	skip(len(text), isBlank)
+	switch rest := text[at:]; {
+	case strings.HasPrefix(rest, "==") || strings.HasPrefix(rest, "!="):
+		at += len("==")
+		skip(1, func(c byte) bool { return c == '=' })
+	case rest != "" && (rest[0] == ':' || rest[0] == '=' || rest[0] == ','):
+		at++
+	default:
+		return ""
+	}
+	skip(len(text), isBlank)
+	if strings.HasPrefix(text[at:], `"""`) {
+		at += len(`"""`)
+		skip(len(text), func(c byte) bool { return c <= ' ' })
+	}
+	return text[:at]
+}
+
+func startsWithQuote(text string) bool {
+	return text != "" && (text[0] == '"' || text[0] == '\'' || text[0] == '`')
 }
 
 // mayBeLong is false if the value after a name is in quotes, and too short to be a key with no more said.
@@ -124,7 +154,7 @@ func valueAt(text string, opened bool) (value string, offset int, quoted bool) {
 		value, _, closed := strings.Cut(text, `"""`)
 		return strings.TrimSpace(value), 0, closed
 	}
-	if text == "" || !strings.ContainsAny(text[:1], "\"'`") {
+	if !startsWithQuote(text) {
 		return strings.TrimRight(bareValue().FindString(text), "."), 0, false
 	}
 	for i := 1; i < len(text) && text[i] != '\n'; i++ {

@@ -26,36 +26,58 @@ var (
 	Percents = Scheme{'%', readPercent}
 )
 
-// Undo returns text without one level of escapes. Text that has no mark is not copied.
-func (s Scheme) Undo(text []byte) []byte {
-	at := bytes.IndexByte(text, s.Mark)
-	if at < 0 {
-		return text
-	}
-	plain := make([]byte, 0, len(text))
-	for ; at >= 0; at = bytes.IndexByte(text, s.Mark) {
-		var width int
-		plain, width = s.Read(append(plain, text[:at]...), text[at:])
-		text = text[at+width:]
-	}
-	return append(plain, text...)
+// Text is a text with one level of escapes undone.
+type Text struct {
+	// Plain is what the text stands for. It is the text itself if that has no mark.
+	Plain []byte
+
+	scheme  Scheme
+	written []byte
+	// irregular has the offsets of all marks but those of short escapes such as \n, where two bytes with one mark stand for one.
+	irregular []int32
 }
 
-// Cursor turns offsets in a text into those in what Undo makes of it, and back. It only
-// moves forward, and never stops inside an escape.
+// Undo undoes one level of escapes in a text of under 2 GiB.
+func (s Scheme) Undo(text []byte) Text {
+	t := Text{Plain: text, scheme: s, written: text}
+	at := bytes.IndexByte(text, s.Mark)
+	if at < 0 {
+		return t
+	}
+	plain := make([]byte, 0, len(text))
+	rest := text
+	for ; at >= 0; at = bytes.IndexByte(rest, s.Mark) {
+		plain = append(plain, rest[:at]...)
+		rest = rest[at:]
+		var width int
+		plain, width = s.Read(plain, rest)
+		if width != 2 || rest[1] == s.Mark {
+			t.irregular = append(t.irregular, int32(len(text)-len(rest)))
+		}
+		wasQuote := width == 2 && rest[1] == '"'
+		rest = rest[width:]
+		if wasQuote {
+			plain, rest = appendUnescapingQuotes(plain, rest)
+		}
+	}
+	t.Plain = append(plain, rest...)
+	return t
+}
+
+// Cursor turns offsets in a text as it is written into those in its plain form, and back.
+// It only moves forward, and never stops inside an escape.
 type Cursor struct {
-	scheme         Scheme
-	text           []byte
+	text           Text
 	escaped, plain int
 	scratch        [utf8.UTFMax]byte
 }
 
-// Cursor returns one at the start of a text that has escapes.
-func (s Scheme) Cursor(text []byte) *Cursor { return &Cursor{scheme: s, text: text} }
+// Cursor returns one at the start of the text.
+func (t Text) Cursor() *Cursor { return &Cursor{text: t} }
 
 // Escaped returns the offset in the text of an offset in its plain form.
 func (c *Cursor) Escaped(plain int) int {
-	c.advance(len(c.text), plain)
+	c.advance(len(c.text.written), plain)
 	return c.escaped
 }
 
@@ -67,17 +89,27 @@ func (c *Cursor) Plain(escaped int) int {
 
 // advance moves on until it has reached one of the two offsets.
 func (c *Cursor) advance(escaped, plain int) {
+	t := &c.text
 	for c.escaped < escaped && c.plain < plain {
+		rest := t.written[c.escaped:]
 		room := min(escaped-c.escaped, plain-c.plain)
-		at := bytes.IndexByte(c.text[c.escaped:][:room], c.scheme.Mark)
-		if at < 0 {
-			c.escaped += room
-			c.plain += room
-			return
+		if len(t.irregular) > 0 {
+			room = min(room, int(t.irregular[0])-c.escaped)
 		}
-		read, width := c.scheme.Read(c.scratch[:0], c.text[c.escaped+at:])
-		c.escaped += at + width
-		c.plain += at + len(read)
+		if room == 0 {
+			read, width := t.scheme.Read(c.scratch[:0], rest)
+			t.irregular = t.irregular[1:]
+			c.escaped += width
+			c.plain += len(read)
+			continue
+		}
+		// Each mark here starts a short escape, so it is enough to count them.
+		marks := bytes.Count(rest[:room], []byte{t.scheme.Mark})
+		if rest[room-1] == t.scheme.Mark {
+			room++
+		}
+		c.escaped += room
+		c.plain += room - marks
 	}
 }
 
