@@ -13,7 +13,6 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway/plugin"
 	"github.com/patchbay-mcp/patchbay/gateway/pool"
 	"github.com/patchbay-mcp/patchbay/gateway/upstream"
-	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/protocol"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )

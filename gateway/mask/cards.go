@@ -45,10 +45,10 @@ func (n *number) isCard(groups int) bool {
 	if !n.endsAfter(groups) || !passesLuhn(digits) {
 		return false
 	}
-	h := hintsBefore(n.text, n.groups[0].start)
 	if hasIssuer(digits) {
-		return groups > 1 || !h.isID || h.kinds.has(card)
+		return true
 	}
+	h := hintsBefore(n.text, n.groups[0].start)
 	isTime := digits[0] == '1' && len(digits) != 15 // Only old JCB and airline cards start so.
 	return h.kinds.has(card) && !h.isID && !isTime && string(digits[:4]) != "0000"
 }

@@ -40,7 +40,7 @@ var texts = []string{
 	"my card is «card:4222222222222», but the barcode is not: it is on the box, and reads 4222222222222",
 	"4111111111111112 fails its checksum",
 	"0.4111111111111111 and 4111111111111111.5 and a4111111111111111 and 4111111111111111f",
-	"order 4111111111111111",
+	"order «card:4111111111111111», card id 4222222222222",
 	"card updated 1700000000004",
 	"41111111-1111-4111-1111-111111111111",
 
@@ -151,7 +151,7 @@ func TestJSON(t *testing.T) {
 		{`{"b": 1.0, "a": 12345678901234567890, "s": "\u00e9\/"}`, "", ""},
 		{`{"card": ` + visa + `, "s": "\u00e9"}`, `{"card": "[masked:card]", "s": "\u00e9"}`, "cards"},
 		{`[-` + visa + `,1]`, `["[masked:card]",1]`, "cards"},
-		{`{"id":` + visa + `,"orderId":"` + visa + `"}`, "", ""},
+		{`{"phone_id":4155550132,"callDuration":"12345678"}`, "", ""},
 		{`{"phone":null,"views":4155550132}`, "", ""},
 		{`{"phone":{"number":"4155550132"},"ssn":123456789}`, `{"phone":{"number":"[masked:phone]"},"ssn":"[masked:ssn]"}`, "ssns, phones"},
 		{`{"a@example.com":1,"b@example.com":2}`, `{"[masked:email:1]":1,"[masked:email:2]":2}`, "emails"},
