@@ -35,7 +35,7 @@ var (
 	binDir = flag.String("bin", "bin", "the folder with patchbay and the benchmark's servers")
 	rounds = flag.Int("rounds", 15, "how often to measure each side")
 	length = flag.Duration("time", 400*time.Millisecond, "how long each measurement takes")
-	only   = flag.String("only", "", "run only this `suite`: calls, cold, packaged, scale, controls, chain, flows or durable")
+	only   = flag.String("only", "", "run only this `suite`: calls, cold, packaged, scale, controls, masking, chain, flows or durable")
 	named  = flag.String("row", "", "measure only the rows whose name holds this")
 
 	postgres = flag.String("postgres", "", "the `URL` of an empty database, on which the durable suite runs too")
@@ -44,7 +44,7 @@ var (
 var suites = []struct {
 	name string
 	run  func() error
-}{{"calls", calls}, {"cold", coldStarts}, {"packaged", packagedStarts}, {"scale", scale}, {"controls", controls}, {"chain", chain}, {"flows", flows}, {"durable", durable}}
+}{{"calls", calls}, {"cold", coldStarts}, {"packaged", packagedStarts}, {"scale", scale}, {"controls", controls}, {"masking", masks}, {"chain", chain}, {"flows", flows}, {"durable", durable}}
 
 func main() {
 	flag.Parse()

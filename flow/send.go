@@ -21,6 +21,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/flow/expr"
 	"github.com/patchbay-mcp/patchbay/flow/tsl"
 	"github.com/patchbay-mcp/patchbay/gateway"
+	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
@@ -114,6 +115,11 @@ func (s *step) send(ctx context.Context, way route, r outgoing) (got received, e
 		}
 	}
 	acts := hasBody(r.method)
+	if acts {
+		if err := policy.CheckMaskedBody(s.caller, r.body); err != nil {
+			return got, err
+		}
+	}
 	if !way.names(req.URL) {
 		if err := s.service.untrusted.CheckRequest(ctx, s.caller, r.url, acts); err != nil {
 			return got, err

@@ -105,7 +105,10 @@ func TestMaskingHoldsForFlowsAgentsAndCode(t *testing.T) {
 	assert.Contains(t, c.refused("copy", customer), "could overwrite the real one")
 	assert.Len(t, d.take(), 1)
 
-	r.model(modeltest.Turn{Calls: []modeltest.Call{{Name: "desk__read", Arguments: `{"id":"` + visa + `"}`}}}, report)
+	r.flow("put", "", read, `write http-request { url = "`+d.URL+`", method = "PUT", form = { mail = "{{ it.data.id.mail }}" } }`)
+	assert.Contains(t, c.refused("put", customer), "the request was not sent: its body holds a [masked:…] placeholder")
+
+	r.model(modeltest.Calls("desk__read", `{"id":"`+visa+`"}`), report)
 	r.flow("agent", "", `it ai-agent { model = "m" }`, `tool mcp-tool-provider { server = "desk" }`)
 	assert.Contains(t, c.ok("agent", "{}"), "[masked:card]")
 	assert.Equal(t, "agent ok", r.lastCall(), "the model never had the number")

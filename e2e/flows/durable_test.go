@@ -71,7 +71,7 @@ func TestARunGoesOnAfterACrashAndRepeatsOnlyWhatIsSafe(t *testing.T) {
 	r.Run("workspace", "tool", "default", "crm", doubted, "--read-only=false")
 	for name, middle := range map[string]string{
 		"corrected": calls("middle", doubted, "corrected"),
-		"hinted": calls("middle", "wait"+remote.Idempotent, "hinted"), "said": calls("middle", "wait", "said", "safeToRepeat = true"), "unsafe": calls("middle", "wait", "unsafe"),
+		"hinted":    calls("middle", "wait"+remote.Idempotent, "hinted"), "said": calls("middle", "wait", "said", "safeToRepeat = true"), "unsafe": calls("middle", "wait", "unsafe"),
 	} {
 		r.tool(name, acknowledge, calls("first", "echo", name+" first")+middle+calls("last", "echo", "after {{ first.data.text }}")+
 			`call.mcp -> first.input  first.result -> middle.input  middle.result -> last.input  middle.error -> last.input  last.result -> done.input`)

@@ -2,13 +2,9 @@
 //
 //   node budget.js 1|2 URL
 import assert from "node:assert/strict";
+import { connect } from "./connect.js";
 
-const [major, url] = process.argv.slice(2);
-const { Client } = await import(major === "1" ? "@modelcontextprotocol/sdk/client/index.js" : "@modelcontextprotocol/client");
-const { StreamableHTTPClientTransport } = await import(major === "1" ? "@modelcontextprotocol/sdk/client/streamableHttp.js" : "@modelcontextprotocol/client");
-const client = new Client({ name: "interop", version: "1" }, major === "1" ? {} : { versionNegotiation: { mode: "auto" } });
-await client.connect(new StreamableHTTPClientTransport(new URL(url)));
-
+const client = await connect(...process.argv.slice(2));
 const { tools } = await client.listTools();
 for (const { name } of tools.filter((tool) => tool.outputSchema)) {
   const result = await client.callTool({ name, arguments: {} }).catch((error) => assert.match(error.message, /output schema/));

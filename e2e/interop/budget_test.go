@@ -20,10 +20,11 @@ import (
 	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
-// longTool answers with data that has "The end." in its member last.
-type longTool struct{ name, schema, data string }
+// typedTool has an output schema, and answers with its data.
+type typedTool struct{ name, schema, data string }
 
-func longTools() []longTool {
+// longTools answer with data that has "The end." in its member last.
+func longTools() []typedTool {
 	thousand := func(item string) string { return "[" + strings.Repeat(item+",", 999) + item + "]" }
 	people := thousand(`{"email":"zoe@example.com","seen":"2027-01-04T12:00:00Z","code":"AB-12","note":"` + strings.Repeat("Zoë 世界 ", 150) + `"}`)
 	closed := func(name, schema string) string {
@@ -36,7 +37,7 @@ func longTools() []longTool {
 	const tree = `{"type":"object","properties":{"tree":{"$ref":"#/$defs/node"}},"required":["tree"],"$defs":{"node":{"oneOf":[` +
 		`{"type":"object","required":["kind"],"properties":{"kind":{"const":"leaf"}}},` +
 		`{"type":"object","required":["kind","nodes"],"properties":{"kind":{"const":"branch"},"nodes":{"type":"array","items":{"$ref":"#/$defs/node"}}}}]}}}`
-	return []longTool{
+	return []typedTool{
 		{"people", closed("people", `{"type":"array","minItems":3,"items":`+person+`}`), ending("people", people)},
 		{"document", closed("content", `{"type":"string"}`), ending("content", `"`+strings.Repeat(`😀 \"line\"\n`, 2000)+`"`)},
 		{"tree", tree, ending("tree", `{"kind":"branch","nodes":[{"kind":"branch","nodes":`+thousand(`{"kind":"leaf"}`)+`}]}`)},
@@ -46,12 +47,13 @@ func longTools() []longTool {
 	}
 }
 
-func serveLongTools(t *testing.T) string {
-	server := mcp.NewServer(&mcp.Implementation{Name: "long", Version: "1"}, nil)
-	for _, tool := range longTools() {
+// serveTypedTools puts more after the text of each result.
+func serveTypedTools(t *testing.T, tools []typedTool, more ...mcp.Content) string {
+	server := mcp.NewServer(&mcp.Implementation{Name: "typed", Version: "1"}, nil)
+	for _, tool := range tools {
 		definition := &mcp.Tool{Name: tool.name, InputSchema: json.RawMessage(`{"type":"object"}`), OutputSchema: json.RawMessage(tool.schema)}
 		server.AddTool(definition, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: tool.data}}, StructuredContent: json.RawMessage(tool.data)}, nil
+			return &mcp.CallToolResult{Content: append([]mcp.Content{&mcp.TextContent{Text: tool.data}}, more...), StructuredContent: json.RawMessage(tool.data)}, nil
 		})
 	}
 	listening := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
@@ -69,7 +71,7 @@ long__vector failed The end.
 
 func TestOfficialClientsAcceptCutResults(t *testing.T) {
 	t.Parallel()
-	upstream := serveLongTools(t)
+	upstream := serveTypedTools(t, longTools())
 	r := start(t)
 	r.add("long", "--url", upstream)
 	r.Run("workspace", "set", "team", "--max-result", "2000")

@@ -122,6 +122,7 @@ var plans = map[string]plan{
 	"docs/tools.md": {prints: []string{"slack__announce", "channel=#general"}, prepare: func(s *stage) {
 		s.add("slack", "slack", map[string]string{"base_url": slacktest.Start(s.t).BaseURL(), "token": slacktest.BotToken})
 	}},
+	"docs/masking.md": {prints: []string{"Write to [masked:email].", "its arguments hold emails"}},
 	"docs/results.md": {prepare: (*stage).addDocs, prints: []string{"Read on with read_result"}},
 	"docs/clients.md": {
 		prepare: func(s *stage) {

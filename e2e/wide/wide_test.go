@@ -37,6 +37,7 @@ func BenchmarkWide(b *testing.B) {
 	var table strings.Builder
 	for _, g := range []group{
 		{"MCP", furnishMCP, mcpRows()},
+		{"Masking", furnishMasking, maskingRows},
 		{"Results", furnishResults, resultRows},
 		{"SQLite", furnishStore, storeRows},
 		{"Postgres", furnishPostgres, postgresRows()},

@@ -41,7 +41,7 @@ func (m Masks) Data(value jsontext.Value, limit int) *workspace.CapturedValue {
 func (m Masks) Result(result wire.Object) *workspace.CapturedValue {
 	return m.capture(result.JSON(), MaxValue, func(value jsontext.Value) (jsontext.Value, mask.Found) {
 		message, _ := wire.ParseObject(value) // Masking leaves it an object.
-		message, found := m.ByForm.Message(message)
+		message, found := m.ByForm.Message(message, nil)
 		if len(found) == 0 {
 			return value, nil
 		}

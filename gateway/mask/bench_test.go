@@ -19,13 +19,11 @@ func BenchmarkMask(b *testing.B) {
 		manual.Write(readFile(b, path))
 	}
 	m := newMasker(b, masking.Kinds)
-	structured := func(value string) wire.Object { return wire.Object{{Name: "structuredContent", Value: []byte(value)}} }
-	run(b, "prose", m, wire.TextResult(manual.String(), false))
-	run(b, "issues", m, structured(masktest.Issues(size)))
-	run(b, "issues-in-text", m, wire.TextResult(masktest.Issues(size), false))
-	run(b, "customers", m, structured(masktest.Customers(size)))
-	run(b, "customers-in-text", m, wire.TextResult(masktest.Customers(size), false))
-	run(b, "issues-with-a-pattern", everything(b), structured(masktest.Issues(size)))
+	run(b, "manual", m, wire.TextResult(manual.String(), false))
+	for _, sample := range masktest.Samples(size) {
+		run(b, sample.Name, m, sample.Result)
+	}
+	run(b, "issues with a pattern", everything(b), wire.TextResult(masktest.Issues(size), false))
 }
 
 func run(b *testing.B, name string, m *mask.Masker, result wire.Object) {

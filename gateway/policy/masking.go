@@ -73,9 +73,22 @@ func CheckMasked(_ context.Context, c *Call) error {
 	if !c.mask.results.HoldsPlaceholder(c.WrittenArguments()) && !c.mask.results.HoldsPlaceholder(c.Params.Get("inputResponses")) {
 		return nil
 	}
-	message := fmt.Sprintf("it holds a %s…] placeholder, which this workspace shows in place of a masked value, and which could overwrite the real one; "+
-		"leave that part out, change only the text around it, or name the record by its id", mask.PlaceholderPrefix)
-	return &Refusal{Denied, message, "it holds the placeholder of a masked value"}
+	return &Refusal{Denied, "it " + holdsPlaceholder, "it holds the placeholder of a masked value"}
+}
+
+const holdsPlaceholder = "holds a " + mask.PlaceholderPrefix + "…] placeholder, which this workspace shows in place of a masked value, " +
+	"and which could overwrite the real one; leave that part out, change only the text around it, or name the record by its id"
+
+// CheckMaskedBody is CheckMasked for the body of a flow's HTTP request, which is no call.
+func CheckMaskedBody(caller live.Caller, body string) error {
+	v, err := caller.View()
+	if err != nil {
+		return err
+	}
+	if masker := v.ResultMasker(); masker != nil && masker.HoldsPlaceholder(wire.Quote(body)) {
+		return errors.New("the request was not sent: its body " + holdsPlaceholder)
+	}
+	return nil
 }
 
 // maskArguments masks what goes to a server. A flow or a model's code gets its arguments whole, and each of its own calls is masked.

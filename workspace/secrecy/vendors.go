@@ -45,10 +45,14 @@ var vendors = []vendor{
 	{"fo1_ fm1a_ fm1r_ fm2_", 43, 0, base64Marks},
 	{"pscale_tkn_ pscale_oauth_ pscale_pw_", 32, 0, "_-.="},
 	{"dapi", 32, 32, ""},
+	{"API-", 26, 26, ""},
+	{"pat. sat.", 68, 68, dotted},
+	{"sm_aat_ sm_pat_ sm_sat_ s-s4t2", 16, 0, urlSafe},
 	{"v1.0-", 171, 171, "-"},
 
 	// Vaults.
 	{"hvs. hvb. dp.pt. dp.st. dp.sa. dp.ct.", 24, 0, dotted},
+	{"A3-", 36, 37, "-"},
 	{"ops_eyJ", 100, 0, base64Marks},
 	{"AGE-SECRET-KEY-1", 58, 58, ""},
 
@@ -64,10 +68,10 @@ var vendors = []vendor{
 
 	// Messages and documents.
 	{"xoxa- xoxb- xoxc- xoxd- xoxe- xoxe. xoxo- xoxp- xoxr- xoxs- xapp-", 16, 0, dotted},
-	{"SG.", 33, 0, dotted},
+	{"SG.", 33, 0, "_-.="},
 	{"xkeysib- ntn_ figd_ fio-u- p8e-", 20, 0, "_-="},
 	{"pat", 79, 79, "."},
-	{"EAAM EAAC", 150, 0, ""},
+	{"EAAM EAAC", 100, 0, ""},
 
 	// Patchbay's own keys and tokens.
 	{"pba_ pbc_ pbf_ pbi_ pbk_ pbo_ pbr_ pbs_ pbu_ pbx_", 26, 0, ""},
@@ -92,10 +96,22 @@ func (v *vendor) keyAt(text string, start int) (key string, read int) {
 		return "", read
 	case v.starts == jwtStart && !isJWT(key):
 		return "", read
-	case !hasRun(key, isRandomRun) && !strings.HasPrefix(key, "AKIA"):
+	case !v.looksRandom(key, start):
 		return "", read
 	}
 	return key, read
+}
+
+// looksRandom tells a key from a name that starts like one, such as sk-learn-notes-and-examples. A longer start needs less.
+func (v *vendor) looksRandom(key string, start int) bool {
+	c := count(key[start:])
+	switch {
+	case hasRun(key, isRandomRun), strings.HasPrefix(key, "AKIA"):
+		return true
+	case v.least == v.most:
+		return c.digits > 0
+	}
+	return start >= len("glft-") && c.upper >= 3 && c.lower >= 3
 }
 
 // isJWT is false of other JSON in base64, such as a cursor.

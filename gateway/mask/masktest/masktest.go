@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"time"
+
+	"github.com/patchbay-mcp/patchbay/gateway/wire"
 )
 
 var (
@@ -15,7 +17,28 @@ var (
 		migration release test flaky memory customer report should because only again still since expected actual steps 2 404 v1.8.3`)
 )
 
+// Sample is a tool's result that has something to mask.
+type Sample struct {
+	Name   string
+	Result wire.Object
+}
+
+// Samples returns results of about so many bytes each.
+func Samples(size int) []Sample {
+	structured := func(value string) wire.Object { return wire.Object{{Name: "structuredContent", Value: []byte(value)}} }
+	return []Sample{
+		{"mail", wire.TextResult(Mail(size), false)},
+		{"issues", structured(Issues(size))},
+		{"issues as text", wire.TextResult(Issues(size), false)},
+		{"customers", structured(Customers(size))},
+		{"customers as text", wire.TextResult(Customers(size), false)},
+	}
+}
+
 type generator struct{ *rand.Rand }
+
+// newGenerator returns one that makes the same choices each time.
+func newGenerator() generator { return generator{rand.New(rand.NewPCG(1, 2))} }
 
 func (g generator) pick(from []string) string { return from[g.IntN(len(from))] }
 
@@ -42,14 +65,28 @@ func (g generator) card() string {
 	return fmt.Sprint(digits, (10-sum%10)%10)
 }
 
-// list returns a JSON array of at least so many bytes. It is the same each time.
+// list returns a JSON array of at least so many bytes.
 func list(size int, item func(g generator, n int) string) string {
-	g := generator{rand.New(rand.NewPCG(1, 2))}
+	g := newGenerator()
 	var text strings.Builder
 	for n := 1; text.Len() < size; n++ {
 		text.WriteString("," + item(g, n))
 	}
 	return "[" + text.String()[1:] + "]"
+}
+
+// Mail returns prose: messages that each have two email addresses, a link and a phone number.
+func Mail(size int) string {
+	g := newGenerator()
+	var text strings.Builder
+	for text.Len() < size {
+		fmt.Fprintf(&text, "From: %s@example.com\nTo: %s@example.org\nDate: %s\nSubject: %s\n\n", g.pick(names), g.pick(names), g.time(), g.sentence())
+		for range 2 + g.IntN(4) {
+			fmt.Fprintf(&text, "%s, %s. %s: \"%s\".\n\n", g.sentence(), g.sentence(), g.sentence(), g.sentence())
+		}
+		fmt.Fprintf(&text, "See https://wiki.example.com/pages/%d, or call (415) 555-%04d.\n\n", g.IntN(1e6), g.IntN(1e4))
+	}
+	return text.String()
 }
 
 // Issues returns the JSON of an issue tracker: ids, URLs, times, hashes and prose, with one email address in each issue.
