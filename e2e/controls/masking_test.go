@@ -89,7 +89,7 @@ func TestArgumentsAreMasked(t *testing.T) {
 func TestMaskingHoldsForFlowsAgentsAndCode(t *testing.T) {
 	r := start(t)
 	d := r.desk(harness.Legacy)
-	r.Run("workspace", "set", "default", "--mask", "cards,emails", "--mask-pattern", `employee=EMP-\d{4,6}`, "--mask-pattern", "word=mask|ployee")
+	r.Run("workspace", "set", "default", "--mask", "cards,emails", "--mask-pattern", `employee=EMP-\d{4,6}`, "--mask-pattern", "word=ked:c|ployee")
 	c := r.sharedClient()
 	const read = `it mcp-action { tool = "desk__read", arguments = "{{ mcp.arguments }}" }`
 
@@ -108,10 +108,10 @@ func TestMaskingHoldsForFlowsAgentsAndCode(t *testing.T) {
 	r.flow("put", "", read, `write http-request { url = "`+d.URL+`", method = "PUT", form = { mail = "{{ it.data.id.mail }}" } }`)
 	assert.Contains(t, c.refused("put", customer), "the request was not sent: its body holds a [masked:…] placeholder")
 
-	r.model(modeltest.Calls("desk__read", `{"id":"`+visa+`"}`), report)
+	model := r.model(modeltest.Calls("desk__read", `{"id":"`+visa+`"}`), report)
 	r.flow("agent", "", `it ai-agent { model = "m" }`, `tool mcp-tool-provider { server = "desk" }`)
-	assert.Contains(t, c.ok("agent", "{}"), "[masked:card]")
-	assert.Equal(t, "agent ok", r.lastCall(), "the model never had the number")
+	c.ok("agent", "{}")
+	assert.Equal(t, []string{`{"id":"[masked:card]"}`}, model.Asked()[1].Results)
 
 	d.list(`{"name":"mail","description":"Write to someone, such as ann@example.org.","inputSchema":{"type":"object"}}`, readTool)
 	r.Run("server", "test", "desk")

@@ -108,7 +108,7 @@ func (v *vendor) looksRandom(key string, start int) bool {
 	switch {
 	case hasRun(key, isRandomRun), strings.HasPrefix(key, "AKIA"):
 		return true
-	case v.least == v.most:
+	case v.most > 0:
 		return c.digits > 0
 	}
 	return start >= len("glft-") && c.upper >= 3 && c.lower >= 3
