@@ -55,11 +55,11 @@ func (p Policy) DialContext(ctx context.Context, network, addr string) (net.Conn
 
 // DialTLSContext is [Policy.DialContext] and a TLS handshake, which trusts the policy's authorities.
 func (p Policy) DialTLSContext(ctx context.Context, network, addr string) (net.Conn, error) {
-	roots, err := p.roots()
+	host, _, err := net.SplitHostPort(addr)
 	if err != nil {
 		return nil, err
 	}
-	host, _, err := net.SplitHostPort(addr)
+	config, err := p.TLSConfig(host)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (p Policy) DialTLSContext(ctx context.Context, network, addr string) (net.C
 	if err != nil {
 		return nil, err
 	}
-	secure := tls.Client(conn, &tls.Config{ServerName: host, RootCAs: roots})
+	secure := tls.Client(conn, config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
 		return nil, withRemedy(err)
