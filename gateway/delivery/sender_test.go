@@ -3,6 +3,9 @@ package delivery
 import (
 	"bufio"
 	"compress/gzip"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
@@ -95,6 +98,24 @@ func TestSenders(t *testing.T) {
 			event, fits := strings.CutPrefix(message, " <108>1 2027-01-15T08:00:00.123456Z gateway.example.com patchbay - audit - ")
 			assert.True(t, fits && gjson.Valid(event), message)
 		}
+	})
+
+	t.Run("syslog shortens a reason that would break its message", func(t *testing.T) {
+		event := someEvents(1)[0]
+		event.StatusDetail = strings.Repeat("→", maxMessage)
+		assert.Less(t, len(appendFrame(nil, "", event)), maxMessage)
+	})
+
+	t.Run("a webhook is signed", func(t *testing.T) {
+		key := []byte("the key behind the secret")
+		c := overHTTP(t, workspace.ToWebhook, func(_ http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			mac := hmac.New(sha256.New, key)
+			fmt.Fprintf(mac, "%s.%s.%s", r.Header.Get("Webhook-Id"), r.Header.Get("Webhook-Timestamp"), body)
+			assert.Equal(t, "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)), r.Header.Get("Webhook-Signature"))
+		})
+		c.Secret = crypto.Secret("whsec_" + base64.StdEncoding.EncodeToString(key))
+		require.NoError(t, send(t, c, 2))
 	})
 
 	answers := func(status int, contentType, body string) http.HandlerFunc {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/patchbay-mcp/patchbay/gateway/ocsf"
+	"github.com/patchbay-mcp/patchbay/internal/xstrings"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
@@ -22,6 +23,9 @@ const (
 	severityWarning = 4
 	severityInfo    = 6
 )
+
+// maxMessage is just below the size at which rsyslog, by default, cuts a message and so breaks its JSON.
+const maxMessage = 8000
 
 // hangUpWindow is how long a collector is given to hang up of its own accord, beyond the time that connecting took.
 const hangUpWindow = 50 * time.Millisecond
@@ -110,5 +114,9 @@ func appendFrame(frames []byte, host string, e ocsf.Event) []byte {
 	}
 	header := fmt.Sprintf("<%d>1 %s %.255s patchbay - audit - ", facilityAudit*8+severity, e.Unmapped.At, host)
 	message := e.JSON()
+	if len(header)+len(message) > maxMessage { // Only the reason can be that long.
+		e.StatusDetail = xstrings.Clip(e.StatusDetail, 500)
+		message = e.JSON()
+	}
 	return fmt.Appendf(frames, "%d %s%s", len(header)+len(message), header, message)
 }
