@@ -78,6 +78,8 @@ func alone(r row) row {
 }
 
 var storeRows = []row{
+	// This row comes first, since the others lengthen the log.
+	among("Deliver the audit log to a webhook", "", deliverTheLog),
 	among("MCP call", "", func(s *site, _ string) func() { return s.echo(s.mcp(), "crm1", text(1)) }),
 	get("workspaces", `"team{last}"`),
 	get("servers", `"crm10"`),
