@@ -27,7 +27,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("search_files", "Find files by name, at any depth, ignoring case.", (*connector).searchFiles),
 		sdk.ReadTool("search_content", "Find lines in text files. Returns name:line:text.", (*connector).searchContent),
 		sdk.ReadTool(protocol.ToolDescribe, "Give a file's size, type, time of change and resource URI.", (*connector).describe),
-		sdk.ReadTool(protocol.ToolRead, "Read a file, or a range of its bytes.", (*connector).read),
+		sdk.ReadTool(protocol.ToolRead, "Read a file, or a range of its bytes. PDF and Office files come as Markdown, as does HTML with pages \"all\".", (*connector).read),
 		sdk.ReadTool(protocol.ToolLink, "Get an expiring URL at which anyone who has it can download a file.", (*connector).link),
 
 		sdk.DestructiveTool(protocol.ToolWrite, "Create or replace a file. Folders need no creating.", (*connector).write),

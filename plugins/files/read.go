@@ -33,7 +33,7 @@ type readInput struct {
 }
 
 func (*connector) read(ctx context.Context, in readInput) (sdk.Result, error) {
-	return in.Read(excerpt.File{URI: uriOf(in.Name), Name: in.Name, Fetch: func(offset, length int64) ([]byte, int64, error) {
+	return in.Read(ctx, excerpt.File{URI: uriOf(in.Name), Name: in.Name, Fetch: func(offset, length int64) ([]byte, int64, error) {
 		data, file, err := fetch(ctx, in.Name, offset, length)
 		return data, file.Size, err
 	}})

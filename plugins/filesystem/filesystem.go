@@ -32,7 +32,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("list_directory", "List one folder by name, with file sizes in bytes. Folders end in /.", (*connector).listDirectory),
 		sdk.ReadTool("directory_tree", "Show a folder as an indented tree, as deep as fits in 1000 entries.", (*connector).directoryTree),
 		sdk.ReadTool("get_file_info", "Give the type, size, modification time and permissions of a file, folder or link.", (*connector).fileInfo),
-		sdk.ReadTool("read_text_file", "Read a text file, or a range of its lines.", (*connector).readText),
+		sdk.ReadTool("read_text_file", "Read a text file, or a range of its lines. PDF and Office files come as Markdown, as does HTML with pages \"all\".", (*connector).readText),
 		sdk.ReadTool("read_multiple_files", "Read several text files at once. One that fails does not stop the others.", (*connector).readMultiple),
 		sdk.ReadTool("read_media_file", "Read an image, sound or other binary file of up to 16 MiB.", (*connector).readMedia),
 		sdk.ReadTool("search_files", "Find files and folders by name, at any depth, ignoring case.", (*connector).searchFiles),

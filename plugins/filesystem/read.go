@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/text"
 )
@@ -21,11 +22,15 @@ type readInput struct {
 	Head      int    `json:"head,omitzero" min:"0" doc:"Return only this many lines."`
 	Tail      int    `json:"tail,omitzero" min:"0" doc:"Return only this many lines from the end."`
 	MaxBytes  int    `json:"maxBytes" default:"262144" min:"1" max:"8388608" doc:"Cut the text at this size."`
+	document.Selection
 }
 
 func (c *connector) readText(ctx context.Context, in readInput) (sdk.Result, error) {
 	if in.Tail > 0 && (in.Head > 0 || in.StartLine > 1) {
 		return sdk.Result{}, errors.New("tail cannot be combined with head or startLine")
+	}
+	if in.byLines() && in.Selection != (document.Selection{}) {
+		return sdk.Result{}, errors.New("pages and cursor cannot be combined with head, tail or startLine")
 	}
 	e, err := c.read(ctx, in)
 	return reply.Answer(e.text, e.notes...), err
@@ -68,6 +73,12 @@ func (e *excerpt) note(format string, args ...any) {
 
 func (c *connector) read(ctx context.Context, in readInput) (excerpt, error) {
 	return use(ctx, c, in.Path, linkTarget, func(p *place) (e excerpt, err error) {
+		if !in.byLines() {
+			e, err = p.readDocument(ctx, in)
+			if in.Selection != (document.Selection{}) || !errors.Is(err, document.ErrNotDocument) {
+				return e, err
+			}
+		}
 		file, err := p.openText()
 		padded := errors.Is(err, errPadded)
 		if padded {

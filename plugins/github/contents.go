@@ -65,7 +65,7 @@ func (r repo) getFile(ctx context.Context, in fileRef) (sdk.Result, error) {
 	case file.GetType() != "file":
 		return sdk.JSON(entryOf(file))
 	}
-	return in.Read(excerpt.File{URI: file.GetHTMLURL(), Name: name, Fetch: func(offset, length int64) ([]byte, int64, error) {
+	return in.Read(ctx, excerpt.File{URI: file.GetHTMLURL(), Name: name, Streamed: true, Fetch: func(offset, length int64) ([]byte, int64, error) {
 		content, err := r.openFile(ctx, file)
 		if err != nil {
 			return nil, 0, err

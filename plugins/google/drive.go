@@ -16,7 +16,7 @@ func driveTools() []sdk.Feature[connector] {
 	return []sdk.Feature[connector]{
 		sdk.ReadTool("drive_search", "Find files, or list a folder, in My Drive and shared drives.", (*connector).searchFiles),
 		sdk.ReadTool("drive_list_drives", "List the shared drives. A drive's ID is also that of its top folder.", (*connector).listDrives),
-		sdk.ReadTool("drive_read_file", "Read a Doc as Markdown, Slides as text, a Sheet's first tab as CSV, a text file or a picture.", (*connector).readFile),
+		sdk.ReadTool("drive_read_file", "Read a Doc, PDF or Office file as Markdown, Slides as text, a Sheet's first tab as CSV, a text file or a picture.", (*connector).readFile),
 		sdk.WriteTool("drive_save_file", "Save a Drive file as a new workspace file.", (*connector).saveFile),
 		sdk.WriteTool("drive_upload", "Create a Drive file from a workspace file or from text.", (*connector).uploadFile),
 		sdk.WriteTool("drive_create_folder", "Create a folder.", (*connector).createFolder),

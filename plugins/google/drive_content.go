@@ -14,6 +14,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
 
@@ -68,7 +69,12 @@ func (c *connector) download(ctx context.Context, f apiFile, extension string) (
 	return resp.Body, nil
 }
 
-func (c *connector) readFile(ctx context.Context, in fileRef) (sdk.Result, error) {
+type filePages struct {
+	fileRef
+	document.Selection
+}
+
+func (c *connector) readFile(ctx context.Context, in filePages) (sdk.Result, error) {
 	f, exports, err := c.source(ctx, in.File)
 	if err != nil {
 		return sdk.Result{}, err
@@ -83,7 +89,8 @@ func (c *connector) readFile(ctx context.Context, in fileRef) (sdk.Result, error
 			return sdk.Result{}, err
 		}
 	}
-	result, err := kit.Download{Body: content}.Show("use drive_save_file")
+	file := kit.Download{Name: f.Name + cmp.Or(exports...), Body: content}
+	result, err := document.Show(ctx, file, in.Selection, "use drive_save_file")
 	if f.MIMEType == nativeTypePrefix+"spreadsheet" {
 		result.Content = append(result.Content, sdk.Text("[This is the first tab only: sheets_read reads the others.]"))
 	}

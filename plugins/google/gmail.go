@@ -10,6 +10,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 )
 
 func gmailTools() []sdk.Feature[connector] {
@@ -17,7 +18,7 @@ func gmailTools() []sdk.Feature[connector] {
 		sdk.ReadTool("gmail_search", "Find mail, newest first.", (*connector).searchMail),
 		sdk.ReadTool("gmail_get_message", "Read a message and list its attachments.", (*connector).getMessage),
 		sdk.ReadTool("gmail_get_thread", "Read a conversation's latest 20 messages, oldest first. The cursor leads to earlier ones.", (*connector).getThread),
-		sdk.ReadTool("gmail_get_attachment", "Show an attachment that is text or a picture.", (*connector).getAttachment),
+		sdk.ReadTool("gmail_get_attachment", "Show an attachment: text, a picture, or a document as Markdown.", (*connector).getAttachment),
 		sdk.ReadTool("gmail_list_labels", "List the mailbox's labels.", (*connector).listLabels),
 		sdk.WriteTool("gmail_save_attachment", "Save an attachment as a new workspace file.", (*connector).saveAttachment),
 		sdk.WriteTool("gmail_create_draft", "Save a mail or a reply as a draft.", (*connector).createDraft),
@@ -174,12 +175,17 @@ func (c *connector) attachment(ctx context.Context, in attachmentRef) (kit.Downl
 	return c.mailPart(ctx, m.ID, m.Payload).Download(in.Attachment)
 }
 
-func (c *connector) getAttachment(ctx context.Context, in attachmentRef) (sdk.Result, error) {
-	file, err := c.attachment(ctx, in)
+type attachmentPages struct {
+	attachmentRef
+	document.Selection
+}
+
+func (c *connector) getAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
+	file, err := c.attachment(ctx, in.attachmentRef)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return file.Show("use gmail_save_attachment")
+	return document.Show(ctx, file, in.Selection, "use gmail_save_attachment")
 }
 
 type attachmentCopy struct {

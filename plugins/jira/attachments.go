@@ -12,6 +12,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 )
 
 const maxUpload = 100 << 20
@@ -79,12 +80,17 @@ func (c *connector) download(ctx context.Context, id string) (kit.Download, erro
 	return kit.Receive(resp, file.Filename, file.Size, "the owner must let the credential reach attachments, which on Data Center can take a password in place of a token"), nil
 }
 
-func (c *connector) readAttachment(ctx context.Context, in attachmentRef) (sdk.Result, error) {
+type attachmentPages struct {
+	attachmentRef
+	document.Selection
+}
+
+func (c *connector) readAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
 	file, err := c.download(ctx, in.Attachment)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return file.Show("use save_attachment")
+	return document.Show(ctx, file, in.Selection, "use save_attachment")
 }
 
 type saveInput struct {

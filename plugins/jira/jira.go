@@ -45,7 +45,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("list_comments", "Read an issue's comments as Markdown, newest first.", (*connector).listComments),
 		sdk.ReadTool("list_worklogs", "List the time logged on an issue.", (*connector).listWorklogs),
 		sdk.ReadTool("list_transitions", "List the status changes open to an issue, and the fields that each takes.", (*connector).listTransitions),
-		sdk.ReadTool("read_attachment", "Show an attachment that is text or a picture.", (*connector).readAttachment),
+		sdk.ReadTool("read_attachment", "Show an attachment: text, a picture, or a document as Markdown.", (*connector).readAttachment),
 		sdk.ReadTool("list_projects", "List projects.", (*connector).listProjects),
 		sdk.ReadTool("get_project", "Show a project with its issue types, components and versions.", (*connector).getProject),
 		sdk.ReadTool("get_create_fields", "List the fields that a new issue takes, which are required, and their choices.", (*connector).getCreateFields),

@@ -15,6 +15,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 )
 
 const maxUpload = 100 << 20
@@ -113,12 +114,17 @@ func (c *connector) download(ctx context.Context, ref fileRef) (info file, conte
 	return file{ID: f.ID, Name: f.Name, Type: f.Mimetype, Size: f.Size, User: f.User, Link: f.Permalink}, content, nil
 }
 
-func (c *connector) getFile(ctx context.Context, in fileRef) (sdk.Result, error) {
-	info, content, err := c.download(ctx, in)
+type filePages struct {
+	fileRef
+	document.Selection
+}
+
+func (c *connector) getFile(ctx context.Context, in filePages) (sdk.Result, error) {
+	info, content, err := c.download(ctx, in.fileRef)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	shown, err := content.Show("save_file copies it to the workspace's files")
+	shown, err := document.Show(ctx, content, in.Selection, "save_file copies it to the workspace's files")
 	if err != nil {
 		return sdk.Result{}, err
 	}

@@ -47,7 +47,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("get_thread", "Read a message and its replies, oldest first.", (*connector).getThread),
 		sdk.ReadTool("search_messages", "Search messages. Needs a user token.", (*connector).searchMessages),
 		sdk.ReadTool("find_users", "Find people by part of a name, or by email or ID.", (*connector).findUsers),
-		sdk.ReadTool("get_file", "Describe a Slack file, and show it if it is text or a picture.", (*connector).getFile),
+		sdk.ReadTool("get_file", "Describe a Slack file, and show it if it is text, a picture or a document.", (*connector).getFile),
 
 		sdk.WriteTool("send_message", "Send Markdown to a channel, thread or person, now or at a set time.", (*connector).sendMessage),
 		sdk.WriteTool("add_reaction", "React to a message with an emoji.", (*connector).addReaction),

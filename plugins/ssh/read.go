@@ -111,7 +111,7 @@ func (c *connector) readFile(ctx context.Context, in readInput) (sdk.Result, err
 		}
 		defer file.Close()
 		uri := url.URL{Scheme: "sftp", Host: c.target.address, Path: name}
-		return in.Read(excerpt.File{URI: uri.String(), Name: in.Path, Fetch: func(offset, length int64) ([]byte, int64, error) {
+		return in.Read(ctx, excerpt.File{URI: uri.String(), Name: in.Path, Fetch: func(offset, length int64) ([]byte, int64, error) {
 			// This reads one packet at a time. The library's parallel reads take a short answer for the end,
 			// and files in /proc give short answers.
 			data, err := io.ReadAll(bufio.NewReaderSize(onePacket{io.NewSectionReader(file, offset, length)}, packet))

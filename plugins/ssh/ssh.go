@@ -45,7 +45,7 @@ func Plugin() *sdk.Plugin {
 
 		sdk.ReadTool("list_directory", "List a folder on the host: permissions, size in bytes, time of change and name.", (*connector).listDirectory),
 		sdk.ReadTool("stat", "Describe a file, folder or link on the host.", (*connector).stat),
-		sdk.ReadTool("read_file", "Read a file on the host, or a range of its bytes.", (*connector).readFile),
+		sdk.ReadTool("read_file", "Read a file on the host, or a range of its bytes. A document comes as Markdown.", (*connector).readFile),
 
 		sdk.WriteTool("make_directory", "Create a folder and its parents on the host. One that exists is fine.", (*connector).makeDirectory),
 		sdk.WriteTool("download_file", "Copy a file from the host to a new file of the workspace.", (*connector).download),

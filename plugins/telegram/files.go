@@ -11,6 +11,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 )
 
 const maxPhoto = 10 << 20
@@ -146,12 +147,17 @@ func (c *connector) download(ctx context.Context, ref fileRef) (kit.Download, er
 	return kit.Receive(resp, stored.Path, stored.Size, "the owner must check that no proxy guards the Bot API's files"), nil
 }
 
-func (c *connector) downloadFile(ctx context.Context, in fileRef) (sdk.Result, error) {
-	content, err := c.download(ctx, in)
+type filePages struct {
+	fileRef
+	document.Selection
+}
+
+func (c *connector) downloadFile(ctx context.Context, in filePages) (sdk.Result, error) {
+	content, err := c.download(ctx, in.fileRef)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return content.Show("use save_file")
+	return document.Show(ctx, content, in.Selection, "use save_file")
 }
 
 type fileCopy struct {

@@ -33,7 +33,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("get_me", "Describe the bot.", (*connector).getMe),
 		sdk.ReadTool("get_chat", "Describe a chat. A bot cannot list chats or read history: IDs come from get_updates.", (*connector).getChat),
 		sdk.ReadTool("list_chat_admins", "List the administrators of a group or channel, with their rights.", (*connector).listAdmins),
-		sdk.ReadTool("download_file", "Show a Telegram file that is text or a picture.", (*connector).downloadFile),
+		sdk.ReadTool("download_file", "Show a Telegram file: text, a picture, or a document as Markdown.", (*connector).downloadFile),
 
 		sdk.WriteTool("save_file", "Save a Telegram file as a new workspace file.", (*connector).saveFile),
 		sdk.WriteTool("send_message", "Send Markdown or plain text. A long text becomes several messages.", (*connector).sendMessage),

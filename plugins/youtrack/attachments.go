@@ -10,6 +10,7 @@ import (
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 )
 
 const maxUpload = 50 << 20
@@ -51,12 +52,17 @@ func (c *connector) download(ctx context.Context, in attachmentRef) (kit.Downloa
 	return kit.Receive(reply, picked.Name, picked.Size, "the owner must check that no proxy guards YouTrack's files"), nil
 }
 
-func (c *connector) getAttachment(ctx context.Context, in attachmentRef) (sdk.Result, error) {
-	file, err := c.download(ctx, in)
+type attachmentPages struct {
+	attachmentRef
+	document.Selection
+}
+
+func (c *connector) getAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
+	file, err := c.download(ctx, in.attachmentRef)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	return file.Show("use save_attachment")
+	return document.Show(ctx, file, in.Selection, "use save_attachment")
 }
 
 type saveAttachmentArgs struct {

@@ -42,7 +42,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("list_work_items", "List spent time, on one issue or across issues.", (*connector).listWorkItems),
 		sdk.ReadTool("list_articles", "List knowledge base articles.", (*connector).listArticles),
 		sdk.ReadTool("get_article", "Read an article as Markdown.", (*connector).getArticle),
-		sdk.ReadTool("get_attachment", "Show an issue's attachment, if it is text or a picture.", (*connector).getAttachment),
+		sdk.ReadTool("get_attachment", "Show an issue's attachment: text, a picture, or a document as Markdown.", (*connector).getAttachment),
 
 		sdk.WriteTool("create_issue", "Create an issue. get_project_fields tells which fields it takes.", (*connector).createIssue),
 		sdk.WriteTool("add_comment", "Comment on an issue.", (*connector).addComment),

@@ -20,7 +20,7 @@ import (
 const defaultLength = 40_000
 
 // ErrNotDocument says that a file is of none of the formats.
-var ErrNotDocument = errors.New("is not a document")
+var ErrNotDocument = errors.New("is not a PDF, Word, Excel, PowerPoint, HTML or mail file")
 
 // readings bounds how many documents a process reads at once, and so its memory.
 var readings = make(chan struct{}, 2)
@@ -57,7 +57,8 @@ type Excerpt struct {
 // Result returns the Markdown, and the notes in a block of their own.
 func (e Excerpt) Result() sdk.Result { return reply.Answer(e.Markdown, e.Notes...) }
 
-// Read returns the selected part of a document, or [ErrNotDocument].
+// Read returns the selected part of a document, or [ErrNotDocument]. Its errors
+// put the file's name before the error that they wrap.
 func Read(ctx context.Context, file File, selection Selection) (Excerpt, error) {
 	excerpt, err := read(ctx, formats(), file, selection)
 	if err != nil {

@@ -5,13 +5,16 @@ package excerpt
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/text"
 )
@@ -21,17 +24,26 @@ type Range struct {
 	Offset   int64  `json:"offset,omitzero" min:"0" doc:"The first byte to return."`
 	Length   int64  `json:"length,omitzero" min:"0" max:"8388608" doc:"The most bytes to return; 262144 if left out."`
 	Encoding string `json:"encoding" default:"auto" enum:"auto,base64" doc:"auto returns text as text, and a picture or sound whole. base64 returns the exact bytes."`
+	document.Selection
 }
 
 // File is what a range is read from.
 type File struct {
 	URI, Name string
+	// Streamed says that Fetch has to read everything before the offset.
+	Streamed bool
 	// Fetch returns up to length bytes, and the file's size as the storage states it.
 	Fetch func(offset, length int64) (data []byte, size int64, err error)
 }
 
 // Read returns the range, and a note on how to go on if the file does.
-func (r Range) Read(file File) (sdk.Result, error) {
+// A document comes as Markdown, unless the arguments ask for bytes.
+func (r Range) Read(ctx context.Context, file File) (sdk.Result, error) {
+	byBytes := r.Offset > 0 || r.Length > 0 || r.Encoding != "auto"
+	byPages := r.Selection != document.Selection{}
+	if byBytes && byPages {
+		return sdk.Result{}, errors.New("pages and cursor cannot be combined with offset, length or encoding")
+	}
 	length := cmp.Or(r.Length, reply.MaxText)
 	// The extra bytes show where the last character ends.
 	wanted := max(length+2*utf8.UTFMax, text.SampleSize)
@@ -43,10 +55,16 @@ func (r Range) Read(file File) (sdk.Result, error) {
 	if err != nil {
 		return sdk.Result{}, err
 	}
+	if !byBytes {
+		pages, err := r.readDocument(ctx, file, data, size)
+		if byPages || !errors.Is(err, document.ErrNotDocument) {
+			return pages.Result(), err
+		}
+	}
 	form, isText := text.FormOf(data[:min(len(data), text.SampleSize)])
 	kind := reply.MediaType(file.Name, data)
 	media := strings.HasPrefix(kind, "image/") || strings.HasPrefix(kind, "audio/")
-	if r == (Range{Encoding: "auto"}) && !isText && media && size <= reply.MaxWhole {
+	if !byBytes && !isText && media && size <= reply.MaxWhole {
 		if int64(len(data)) < size {
 			data, _, err = file.Fetch(0, size)
 		}
