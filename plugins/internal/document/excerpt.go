@@ -68,7 +68,7 @@ func excerptOf(document format.Document, budget *format.Budget, selection Select
 		excerpt.Notes = append(excerpt.Notes, document.Notes()...)
 	}
 	if len(parts) > 0 {
-		excerpt.NextCursor = kit.Cursor(position{spell(parts), offset})
+		excerpt.NextCursor = kit.Cursor(position{format.Ranges(parts), offset})
 		excerpt.Notes = append(excerpt.Notes, fmt.Sprintf("The document goes on. Continue with cursor %q.", excerpt.NextCursor))
 	}
 	return excerpt, nil
@@ -138,7 +138,7 @@ func phrase(document format.Document, parts []int) string {
 	if len(parts) > 1 {
 		noun += "s"
 	}
-	return noun + " " + spell(parts)
+	return noun + " " + format.Ranges(parts)
 }
 
 func listNames(document format.Document) string {

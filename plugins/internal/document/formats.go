@@ -2,6 +2,7 @@ package document
 
 import (
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf"
 )
 
 // formats lists what can be read. The first that detects a file reads it, so
@@ -9,6 +10,7 @@ import (
 func formats() []format.Format {
 	return []format.Format{
 		// Formats with a signature.
+		pdf.Format(),
 
 		// Formats that are text.
 	}

@@ -87,21 +87,3 @@ func bounds(item string, end int) (first, last int, err error) {
 	}
 	return first, last, nil
 }
-
-// spell writes ascending parts as [numbered] reads them.
-func spell(parts []int) string {
-	var ranges []string
-	for len(parts) > 0 {
-		run := 1
-		for run < len(parts) && parts[run] == parts[0]+run {
-			run++
-		}
-		text := strconv.Itoa(parts[0] + 1)
-		if run > 1 {
-			text += "-" + strconv.Itoa(parts[0]+run)
-		}
-		ranges = append(ranges, text)
-		parts = parts[run:]
-	}
-	return strings.Join(ranges, ",")
-}

@@ -57,6 +57,15 @@ func (b *Budget) Hold(n int) error {
 // Release gives back n bytes that were held.
 func (b *Budget) Release(n int) { b.held -= int64(n) }
 
+// Spend counts n bytes of expansion, such as content that the file has repeated.
+func (b *Budget) Spend(n int) error {
+	b.expanded += int64(n)
+	if b.exceeded == nil && b.expanded > b.maxExpansion {
+		b.exceeded = fmt.Errorf("%w: it expands to more than %d MiB; ask for a smaller file", ErrLimit, b.maxExpansion>>20)
+	}
+	return b.Err()
+}
+
 // Expand counts what is read from r, which is a decompressor, and checks the time at every read.
 func (b *Budget) Expand(r io.Reader) io.Reader { return expansion{r, b} }
 
@@ -67,12 +76,7 @@ type expansion struct {
 
 func (e expansion) Read(p []byte) (int, error) {
 	n, err := e.source.Read(p)
-	b := e.budget
-	b.expanded += int64(n)
-	if b.exceeded == nil && b.expanded > b.maxExpansion {
-		b.exceeded = fmt.Errorf("%w: it expands to more than %d MiB; ask for a smaller file", ErrLimit, b.maxExpansion>>20)
-	}
-	if exceeded := b.Err(); exceeded != nil {
+	if exceeded := e.budget.Spend(n); exceeded != nil {
 		return 0, exceeded
 	}
 	return n, err
