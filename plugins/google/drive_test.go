@@ -78,6 +78,9 @@ func TestUploads(t *testing.T) {
 	assert.Contains(t, c.Fails("drive_upload", args{"name": "a.txt"}), "either")
 	assert.Contains(t, c.Fails("drive_upload", args{"workspace_file": "missing.txt"}), "missing.txt")
 	assert.Len(t, fake.Files, 6)
+
+	fake.Files[3].Content = googletest.InvoicePDF
+	assert.Equal(t, "[Page 2]\n\nTotal 40 EUR\n[Page 2 of 2.]", c.OK("drive_read_file", args{"file": "file1", "pages": "2"}).Text)
 }
 
 func TestArrangingFiles(t *testing.T) {

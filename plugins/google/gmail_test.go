@@ -39,7 +39,7 @@ func TestSearchingAndReadingMail(t *testing.T) {
 		"to":"me@example.com, Grace <grace@example.com>","cc":"sam@example.com","subject":"Invoice for March","labels":["INBOX","UNREAD","Bills"]`
 	assert.JSONEq(t, `{"messages":[{`+summary+`,"snippet":"It's here"}]}`, c.OK("gmail_search", args{"query": "invoice"}).Text)
 	assert.Equal(t, "metadata", fake.Last("*/messages/*").Form().Get("format"))
-	assert.JSONEq(t, `{`+summary+`,"body":"Here it is.","attachments":[{"part":"1","name":"invoice.pdf","type":"application/pdf","bytes":20}]}`,
+	assert.JSONEq(t, `{`+summary+`,"body":"Here it is.","attachments":[{"part":"1","name":"invoice.pdf","type":"application/pdf","bytes":`+fmt.Sprint(len(googletest.InvoicePDF))+`}]}`,
 		c.OK("gmail_get_message", args{"message_id": invoice}).Text)
 
 	for range 21 {
@@ -98,8 +98,9 @@ func TestHiddenCopiesAreShownToTheSender(t *testing.T) {
 func TestAttachments(t *testing.T) {
 	fake, c := start(t)
 	pdf := args{"message_id": invoice, "attachment": "Invoice.PDF"}
-	assert.Contains(t, c.OK("gmail_get_attachment", pdf).Text, "gmail_save_attachment")
-	assert.JSONEq(t, `{"file":"invoice.pdf","bytes":20}`, c.OK("gmail_save_attachment", pdf).Text)
+	assert.Contains(t, c.OK("gmail_get_attachment", pdf).Text, "Invoice 17")
+	assert.Equal(t, "[Page 2]\n\nTotal 40 EUR\n[Page 2 of 2.]", c.OK("gmail_get_attachment", args{"message_id": invoice, "attachment": "invoice.pdf", "pages": "2"}).Text)
+	assert.JSONEq(t, fmt.Sprintf(`{"file":"invoice.pdf","bytes":%d}`, len(googletest.InvoicePDF)), c.OK("gmail_save_attachment", pdf).Text)
 	saved, _ := c.Workspace.File("invoice.pdf")
 	assert.Equal(t, googletest.InvoicePDF, string(saved))
 	assert.Contains(t, c.Fails("gmail_save_attachment", pdf), "already has")

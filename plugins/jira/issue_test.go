@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 	"github.com/patchbay-mcp/patchbay/plugins/jira/jiratest"
 )
 
@@ -187,14 +188,14 @@ func TestInternalComments(t *testing.T) {
 
 func TestAttachments(t *testing.T) {
 	both(t, func(t *testing.T, s site) {
-		pdf := []byte("%PDF-1.7\n\x00\xff")
+		pdf := []byte(documenttest.PDF("Summary", "Refunds"))
 		s.Workspace.SetFile("reports/q3 #1.pdf", pdf)
 		attached := s.get("attach_file", args{"issue": "PAY-1", "file": "reports/q3 #1.pdf"})
-		assert.Equal(t, object{"id": "2", "name": "q3 #1.pdf", "bytes": 11.0}, attached)
+		assert.Equal(t, object{"id": "2", "name": "q3 #1.pdf", "bytes": float64(len(pdf))}, attached)
 		assert.Contains(t, s.issue("PAY-1")["attachments"], attached)
 
 		assert.Equal(t, "Refunds take 5 days.", s.OK("read_attachment", args{"attachment": "1"}).Text)
-		assert.Contains(t, s.OK("read_attachment", args{"attachment": "2"}).Text, "use save_attachment")
+		assert.Contains(t, s.OK("read_attachment", args{"attachment": "2", "pages": "2"}).Text, "Refunds\n[Page 2 of 2.]")
 		s.OK("save_attachment", args{"attachment": "2"})
 		saved, _ := s.Workspace.File("q3 #1.pdf")
 		assert.Equal(t, pdf, saved)

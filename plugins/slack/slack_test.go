@@ -10,6 +10,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/sdktest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
 )
@@ -57,7 +58,7 @@ func TestDefinition(t *testing.T) {
 
 func TestPostReplyAndUpload(t *testing.T) {
 	fake, c := startAs(t, slacktest.BotToken)
-	pdf := []byte("%PDF-1.7\n\x00\xff")
+	pdf := []byte(documenttest.PDF("Summary", "Costs"))
 	c.Workspace.SetFile("reports/q3.pdf", pdf)
 
 	post := call(c, "send_message", args{"channel": "#general", "text": "# Q3\n**Up** 4% & rising"})
@@ -69,6 +70,7 @@ func TestPostReplyAndUpload(t *testing.T) {
 	file := fake.File(fake.Channel(slacktest.General).Messages[3].Files[0])
 	assert.Equal(t, "q3.pdf", file.Name)
 	assert.Equal(t, pdf, file.Content)
+	assert.Contains(t, c.OK("get_file", args{"file": fake.Channel(slacktest.General).Messages[3].Files[0], "pages": "2"}).Text, "Costs\n[Page 2 of 2.]")
 }
 
 func TestFailures(t *testing.T) {

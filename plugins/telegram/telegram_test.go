@@ -12,6 +12,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/sdktest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 	"github.com/patchbay-mcp/patchbay/plugins/telegram"
 	"github.com/patchbay-mcp/patchbay/plugins/telegram/telegramtest"
 )
@@ -46,6 +47,13 @@ func TestBaseURLMayHaveAPath(t *testing.T) {
 	service.Once("POST /tg/bot1:abcd/getFile", apitest.JSON(200, `{"ok":true,"result":{"file_path":"documents/a b.txt"}}`))
 	service.Once("GET /tg/file/bot1:abcd/documents/a%20b.txt", apitest.JSON(200, "hi"))
 	assert.Equal(t, "hi", c.OK("download_file", args{"file_id": "x"}).Text)
+}
+
+func TestDownloadShowsADocument(t *testing.T) {
+	_, c := start(t)
+	c.Workspace.SetFile("a.pdf", []byte(documenttest.PDF("Summary", "Costs")))
+	c.OK("send_document", args{"chat_id": group, "file": "a.pdf"})
+	assert.Equal(t, "[Page 2]\n\nCosts\n[Page 2 of 2.]", c.OK("download_file", args{"file_id": "file-1", "pages": "2"}).Text)
 }
 
 func TestFailures(t *testing.T) {

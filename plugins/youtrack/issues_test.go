@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 	"github.com/patchbay-mcp/patchbay/plugins/youtrack/youtracktest"
 )
 
@@ -163,16 +164,18 @@ func TestCommands(t *testing.T) {
 
 func TestAttachments(t *testing.T) {
 	service, connector := setup(t)
+	pdf := documenttest.PDF("Summary", "Costs")
+	connector.Workspace.SetFile("reports/q1.pdf", []byte(pdf))
 	assert.Equal(t, "token expired\n", connector.OK("get_attachment", args{"issue": "APP-1", "attachment": "trace.log"}).Text)
 	assert.Equal(t, `"Q1.pdf"`, member(connector, "add_attachment", args{"issue": "APP-1", "file": "reports/q1.pdf", "name": "Q1.pdf"}, "name"))
 	assert.Contains(t, sent(service, "/issues/APP-1/attachments"), "Content-Type: application/pdf")
-	assert.Contains(t, connector.OK("get_attachment", args{"issue": "APP-1", "attachment": "Q1.pdf"}).Text, "use save_attachment")
+	assert.Contains(t, connector.OK("get_attachment", args{"issue": "APP-1", "attachment": "Q1.pdf", "pages": "2"}).Text, "Costs\n[Page 2 of 2.]")
 	assert.NotContains(t, connector.OK("get_issue", args{"issue": "APP-1"}).Text, youtracktest.Signature)
 
 	save := args{"issue": "APP-1", "attachment": "Q1.pdf", "file": "copy.pdf"}
-	assert.JSONEq(t, `{"file":"copy.pdf","bytes":9}`, connector.OK("save_attachment", save).Text)
+	assert.JSONEq(t, fmt.Sprintf(`{"file":"copy.pdf","bytes":%d}`, len(pdf)), connector.OK("save_attachment", save).Text)
 	content, _ := connector.Workspace.File("copy.pdf")
-	assert.Equal(t, "%PDF-1.7\x00", string(content))
+	assert.Equal(t, pdf, string(content))
 	assert.Contains(t, connector.Fails("save_attachment", save), "already has a file")
 }
 

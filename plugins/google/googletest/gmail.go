@@ -13,14 +13,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 )
 
 // Invoice is a message from Ada in the thread InvoiceThread, with InvoicePDF attached as invoice.pdf.
 const (
 	Invoice       = "m-invoice"
 	InvoiceThread = "t-invoice"
-	InvoicePDF    = "%PDF-1.7\n\x00\xff\xfe invoice"
 )
+
+// InvoicePDF has two pages.
+var InvoicePDF = documenttest.PDF("Invoice 17", "Total 40 EUR")
 
 // Message is a mail in the mailbox.
 type Message struct {
