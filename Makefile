@@ -5,7 +5,7 @@ export GOFLAGS += -trimpath
 # The SDK is a module of its own, so ./... leaves it out.
 SDK = github.com/patchbay-mcp/patchbay/plugins-sdk/...
 
-.PHONY: build run dist packages test race interop browser public services models dojo postgres faults soak fuzz lint cross editor bench bench-wide
+.PHONY: build run dist packages test race interop browser public services models dojo presidio postgres faults soak fuzz lint cross editor bench bench-wide
 
 build: ## Write bin/patchbay.
 	go build -ldflags="-s -w" -o bin/patchbay ./cmd/patchbay
@@ -60,6 +60,13 @@ models: ## An agent on llama.cpp's server, with a small model from Hugging Face.
 dojo: ## Replay AgentDojo against the guard on untrusted content. Needs uv.
 	[ -n "$$PATCHBAY_TEST_BINARY" ] || $(MAKE) build
 	PYTHONDONTWRITEBYTECODE=1 uv run --quiet e2e/dojo/replay.py "$${PATCHBAY_TEST_BINARY:-bin/patchbay}" $(DOJOFLAGS)
+
+examples/presidio/.venv: examples/presidio/requirements.txt
+	uv venv --quiet --clear --no-python-downloads --python '>=3.12' $@
+	uv pip sync --quiet --python $@ --require-hashes --only-binary :all: $< || { rm -r $@; false; }
+
+presidio: examples/presidio/.venv ## The outside check, with Presidio. Needs Python 3.12 or later, and uv.
+	go test -count=1 -tags presidio -run Presidio ./e2e/controls
 
 # Debian's pg_virtualenv starts a server for one command. Set this to nothing to use the one that the PG variables name.
 WITH_POSTGRES ?= pg_virtualenv -t -o max_connections=300

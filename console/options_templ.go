@@ -134,6 +134,10 @@ func optionsView(v *visit, w workspaces.Workspace, captureReaders []string) temp
 				return templ_7745c5c3_Err
 			}
 			if v.may(auth.Owners) {
+				templ_7745c5c3_Err = outsideCheckCard(v).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<section class=\"card narrow next\"><p class=\"muted\">Removing it cuts off all its clients.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

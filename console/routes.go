@@ -175,6 +175,10 @@ func Routes() []Route {
 		action(inWorkspace+"/capture-readers", addCaptureReader, optionsPage),
 		action(inWorkspace+"/capture-readers/remove", removeCaptureReader, optionsPage),
 		action(inWorkspace+"/settings", setOptions, optionsPage),
+		page(inWorkspace+"/outside-check", outsideCheckPage).under(inWorkspace + "/settings"),
+		action(inWorkspace+"/outside-check", setOutsideCheck, outsideCheckPage).under(inWorkspace + "/settings"),
+		action(inWorkspace+"/outside-check/test", testOutsideCheck, outsideCheckPage).under(inWorkspace + "/settings"),
+		action(inWorkspace+"/outside-check/remove", removeOutsideCheck, outsideCheckPage).under(inWorkspace + "/settings"),
 		action(inWorkspace+"/remove", removeWorkspace, optionsPage).under(inWorkspace + "/settings"),
 
 		page("/account", accountPage),

@@ -41,6 +41,8 @@ type call struct {
 	asTask, inOwnEra bool
 	// announced says that its tracker has been told that it may act.
 	announced bool
+	// failed says that its server has answered that it had no effect. The result steps can make a result say otherwise.
+	failed bool
 	// isParked says that the result is the gateway's own, for a call left running.
 	isParked bool
 	// firstRequest is kept here so that a call and its request to the server take one allocation.
@@ -67,6 +69,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 
 	result, err := g.answer(ctx, c)
 	err = c.FinishMasking(err)
+	err = g.releaseError(ctx, c, err)
 	if len(c.Approvals) > 0 && c.mustBeRepeated(result, err) {
 		g.approvals.GiveBack(ctx, &c.Call)
 	}
@@ -82,7 +85,7 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 		err = &withheldError{recordErr}
 	}
 	if c.Tracker != nil {
-		c.Tracker.Ended(fateOf(c, result, err))
+		c.Tracker.Ended(fateOf(c, err))
 	}
 	if err != nil {
 		return explain(c, err, g.publicURL)
@@ -112,12 +115,29 @@ func (g *Gateway) answer(ctx context.Context, c *call) (wire.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.failed = c.announced && saysItFailed(result)
 	// The URIs come first, so that those in a result which is kept lead back to their server too.
 	result, err = g.policy.Release(ctx, &c.Call, translateURIs(c, result))
 	if err != nil {
 		return nil, &withheldError{err}
 	}
 	return translate(c, result), nil
+}
+
+// releaseError has the policy see a server's own error. Any other is returned as it is.
+func (g *Gateway) releaseError(ctx context.Context, c *call, err error) error {
+	if !c.wasAnsweredWith(err) {
+		return err
+	}
+	answer, _ := errors.AsType[*wire.Error](err)
+	released, refusal := g.policy.ErrorStep(ctx, &c.Call, answer)
+	if refusal != nil {
+		return &withheldError{refusal}
+	}
+	if released == answer {
+		return err
+	}
+	return released
 }
 
 // withheldError keeps from the caller what a server has answered.

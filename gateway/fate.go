@@ -35,11 +35,15 @@ func (c *call) announce() error {
 	return nil
 }
 
-func fateOf(c *call, result wire.Object, err error) live.Fate {
+// saysItFailed reports whether a server's result says that the call had no effect.
+// A connector whose own request broke off answers with a failure too, and says so.
+func saysItFailed(result wire.Object) bool {
+	return result.True("isError") && !bytes.Contains(result.Get("content"), []byte(rest.OutcomeUnknown))
+}
+
+func fateOf(c *call, err error) live.Fate {
 	if err == nil {
-		// A connector whose own request broke off answers with a failure too, and says so.
-		failed := result.True("isError") && !bytes.Contains(result.Get("content"), []byte(rest.OutcomeUnknown))
-		return live.Fate{Undone: c.announced && failed}
+		return live.Fate{Undone: c.failed}
 	}
 	unsent := !c.sent || isUnsent(err)
 	refusal, refused := errors.AsType[*policy.Refusal](err)

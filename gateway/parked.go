@@ -150,6 +150,7 @@ func (pk *parking) resume(ctx context.Context, c *call, handle string) (wire.Obj
 	}
 	p := found.(*parked)
 	p.expiry.Stop()
+	c.sent = true // An earlier request has sent it.
 	if answer := c.Params.Object("inputResponses").Object(p.asked.request.Name); answer != nil {
 		p.asked.answer <- answer
 		p.asked = nil

@@ -105,6 +105,7 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 	checks := policy.New(policy.Parts{
 		Store:     store,
 		Meter:     meter,
+		Network:   network,
 		Approvals: approvals,
 		Captures:  captures,
 		Untrusted: guard,

@@ -77,6 +77,7 @@ func (r *rounds) modern(ctx context.Context, c *call) (wire.Object, error) {
 		if err != nil {
 			return nil, err
 		}
+		c.Outside = held.Outside
 		if held.Parked != "" {
 			return r.parking.resume(ctx, c, held.Parked)
 		}
@@ -94,7 +95,7 @@ func (r *rounds) modern(ctx context.Context, c *call) (wire.Object, error) {
 	if len(c.Approvals) > 0 && needsInput(result) {
 		c.ApprovalTag = rand.Text()
 		result = result.With("requestState", r.states.seal(c, state{Theirs: theirs, Round: c.ApprovalTag}))
-	} else if theirs != nil {
+	} else if theirs != nil || c.Outside != nil && needsInput(result) {
 		result = result.With("requestState", r.states.seal(c, state{Theirs: theirs}))
 	}
 	return result, err

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/cluster"
@@ -19,6 +20,8 @@ type state struct {
 	Theirs  jsontext.Value `json:"theirs,omitzero"` // This is the server's own requestState.
 	Parked  string         `json:"parked,omitzero"`
 	Round   string         `json:"round,omitzero"` // This is the round of the call's approvals.
+	// Outside spares the next round a question that the outside check has answered.
+	Outside *policy.OutsideMemo `json:"outside,omitzero"`
 }
 
 var errBadState = wire.Errorf(wire.CodeInvalidParams, "the requestState has expired, was used already, or belongs to another request; start the call again")
@@ -33,6 +36,7 @@ type requestStates struct {
 
 func (rs requestStates) seal(c *call, s state) jsontext.Value {
 	s.Expires = time.Now().Add(AnswerTimeout)
+	s.Outside = c.Outside
 	plain, _ := json.Marshal(s, anyText)
 	home := rs.cluster.Self()
 	return wire.Quote(home + "." + rs.keyrings.Tokens().SealText(stateRecord(c)+home, plain))

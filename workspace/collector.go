@@ -105,13 +105,17 @@ func (c Collector) Shown() string {
 	if err != nil {
 		return ""
 	}
+	return withoutKeys(u)
+}
+
+func withoutKeys(u *url.URL) string {
 	segments := strings.Split(u.EscapedPath(), "/")
 	for i, segment := range segments {
 		if len(segment) > secrecy.PublicSegment {
 			segments[i] = "…"
 		}
 	}
-	return c.Origin() + strings.Join(segments, "/")
+	return u.Scheme + "://" + u.Host + strings.Join(segments, "/")
 }
 
 // Check refuses a collector that nothing could be sent to.

@@ -142,7 +142,15 @@ func putOptions(t db.Tx, w Workspace, options Options, basedOn int64, change *cl
 	if err != nil {
 		return err
 	}
+	if err := revise(t, w, basedOn, change); err != nil {
+		return err
+	}
+	return t.Exec(`UPDATE workspaces SET options = $2 WHERE id = $1`, w.ID, string(encoded))
+}
+
+// revise gives a workspace its next revision. Unless basedOn is 0, that must be its present one.
+func revise(t db.Tx, w Workspace, basedOn int64, change *cluster.Change) error {
 	change.Workspaces = append(change.Workspaces, w.ID)
 	return t.Must(Refuse(ErrConflict, "workspace %q was changed meanwhile; look at it again and retry", w.Name),
-		`UPDATE workspaces SET options = $2, revision = revision + 1 WHERE id = $1 AND ($3 = 0 OR revision = $3)`, w.ID, string(encoded), basedOn)
+		`UPDATE workspaces SET revision = revision + 1 WHERE id = $1 AND ($2 = 0 OR revision = $2)`, w.ID, basedOn)
 }

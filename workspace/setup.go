@@ -32,6 +32,8 @@ type WorkspaceSetup struct { //nolint:revive // Setup is that of a whole organiz
 	Variables []Variable
 	Grants    []Grant
 	Flows     []Flow
+	// OutsideCheck is nil if it has none.
+	OutsideCheck *OutsideCheck
 }
 
 // ErrSetupChanged is the conflict of a change that was based on an earlier Setup.
@@ -93,6 +95,10 @@ func workspaceSetups(t sealer, org Organization) ([]WorkspaceSetup, error) {
 	if err != nil {
 		return nil, err
 	}
+	checks, err := outsideChecks(t, `org_id = $1`, org.ID)
+	if err != nil {
+		return nil, err
+	}
 	grantsOf := grouped(granted, func(g Grant) string { return g.WorkspaceID })
 	variablesOf := grouped(set, func(v Variable) string { return v.workspaceID })
 	flowsOf := grouped(deployed, func(f Flow) string { return f.WorkspaceID })
@@ -100,6 +106,7 @@ func workspaceSetups(t sealer, org Organization) ([]WorkspaceSetup, error) {
 		found[i].Grants = grantsOf[w.ID]
 		found[i].Variables = variablesOf[w.ID]
 		found[i].Flows = flowsOf[w.ID]
+		found[i].OutsideCheck = checks[w.ID]
 	}
 	return found, nil
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
 	"github.com/patchbay-mcp/patchbay/gateway/delivery"
 	"github.com/patchbay-mcp/patchbay/gateway/live"
+	"github.com/patchbay-mcp/patchbay/gateway/outside"
 	"github.com/patchbay-mcp/patchbay/gateway/storage"
 	"github.com/patchbay-mcp/patchbay/internal/xslices"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -52,6 +53,7 @@ type applier struct {
 	liveServers      *live.Servers
 	knownTools       *servers.KnownTools
 	losses           *losses
+	outside          outside.Client
 	recorder         *auth.Recorder
 	reviewer         *controls.Reviewer
 	specs            *servers.Specs
@@ -85,6 +87,7 @@ func newApplier(p *admin.Parts) *applier {
 		liveServers:      p.Gateway.Servers,
 		knownTools:       servers.NewKnownTools(p),
 		losses:           newLosses(p),
+		outside:          outside.Client{Network: p.Gateway.Network},
 		recorder:         p.Recorder,
 		reviewer:         controls.NewReviewer(p),
 		specs:            servers.NewSpecs(p),
@@ -141,7 +144,7 @@ type NewAccount struct {
 // ConfigChange is what happens to one thing.
 type ConfigChange struct { //nolint:revive // The REST description names its schema after this type.
 	Action    string   `json:"action" enum:"add,change,remove"`
-	Kind      string   `json:"kind" enum:"server,workspace,variable,grant,flow,member,entry,source,destination,installation-destination"`
+	Kind      string   `json:"kind" enum:"server,workspace,outside-check,variable,grant,flow,member,entry,source,destination,installation-destination"`
 	Workspace string   `json:"workspace,omitzero" doc:"Of a variable, grant or flow."`
 	Name      string   `json:"name"`
 	Diff      string   `json:"diff,omitzero" doc:"Unified, with no secret in it."`
@@ -232,6 +235,7 @@ func (s *applier) reconfigure(ctx context.Context, in *ApplyInput, preview bool)
 	if !preview && !in.Body.NoCheck {
 		forServers.testServers(ctx)
 	}
+	forWorkspaces.testsChecks = !preview && !in.Body.NoCheck
 	forWorkspaces.planWorkspaces(ctx)
 	forDestinations := &destinationPlanner{
 		doc: doc, plan: plan, faults: faults, actor: auth.ActorOf(ctx), tests: !preview && !in.Body.NoCheck,
@@ -279,8 +283,8 @@ func (s *applier) planners(in *ApplyInput, actor auth.Actor, org workspace.Organ
 		doc: plan.doc, plan: plan, faults: faults, actor: actor, org: org, before: before,
 		grants: forGrants,
 		files:  s.files, flowStore: s.flowStore, variableStore: s.variableStore, workspaceStore: s.workspaceStore, flows: s.flows,
-		dependents: s.dependents,
-		secrets:    sync.OnceValue(func() configfile.Secrets { return configfile.SecretsOf(s.exporter.exportSetup(before)) }),
+		dependents: s.dependents, outside: s.outside,
+		secrets: sync.OnceValue(func() configfile.Secrets { return configfile.SecretsOf(s.exporter.exportSetup(before)) }),
 	}
 	return forServers, forWorkspaces
 }
@@ -332,7 +336,7 @@ func (s *applier) finish(ctx context.Context, in *ApplyInput, plan *plan) (err e
 		switch c.Kind {
 		case "server", "grant":
 			record.Server = c.Name
-		case "workspace":
+		case "workspace", "outside-check":
 			record.Workspace = workspace.Sanitize(c.Name)
 		}
 		return record

@@ -9,6 +9,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/admin/workspaces"
 	"github.com/patchbay-mcp/patchbay/auth"
 	"github.com/patchbay-mcp/patchbay/flow"
+	"github.com/patchbay-mcp/patchbay/gateway/outside"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/files"
 )
@@ -29,6 +30,9 @@ type workspacePlanner struct {
 	workspaceStore *workspace.WorkspaceStore
 	flows          *flow.Service
 	dependents     *servers.Dependents
+	outside        outside.Client
+	// testsChecks says that an outside check which is added or changed gets a test request.
+	testsChecks bool
 	// secrets are those of the stored configuration, which an export masks in flows.
 	secrets func() configfile.Secrets
 }
@@ -67,6 +71,7 @@ func (wp *workspacePlanner) planWorkspaces(ctx context.Context) {
 			}
 		}
 		wp.planOptions(w, options)
+		wp.planOutsideCheck(ctx, w)
 		wp.planVariables(w)
 		wp.grants.planGrants(ctx, w)
 		wp.planFlows(ctx, w)

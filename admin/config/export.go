@@ -123,6 +123,7 @@ func (s *exporter) exportSetup(setup workspace.Setup) *configfile.File {
 		for _, f := range stored.Flows {
 			w.Flows[f.Name] = exportFlow(f.Source, f.Paused)
 		}
+		w.OutsideCheck = exportOutsideCheck(stored.OutsideCheck)
 		file.Workspaces[stored.Name] = w
 	}
 	configfile.Name("", file)

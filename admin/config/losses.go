@@ -96,6 +96,9 @@ func (l *losses) ofWorkspace(ctx context.Context, w workspace.WorkspaceSetup) ([
 		counted("variable", xslices.Map(w.Variables, func(v workspace.Variable) string { return v.Name })),
 		counted("flow", xslices.Map(w.Flows, func(f workspace.Flow) string { return f.Name })),
 	)
+	if w.OutsideCheck != nil {
+		lost = append(lost, "its outside check")
+	}
 	if len(w.Flows) > 0 {
 		lost = append(lost, "its runs, and what its agents remember")
 	}

@@ -14,6 +14,7 @@ func Handlers(p *admin.Parts) []admin.Handler {
 		approvalsOperations.Handlers(NewApprovals(p)),
 		exposuresOperations.Handlers(newExposures(p)),
 		explainerOperations.Handlers(newExplainer(p)),
+		outsideChecksOperations.Handlers(newOutsideChecks(p)),
 		plansOperations.Handlers(newPlans(p)),
 	)
 }

@@ -63,7 +63,7 @@ func newRoot() *cobra.Command {
 	)
 	section("Share",
 		personCommand(cli), ssoCommand(cli), tokenCommand(cli), orgCommand(cli),
-		connectionCommand(cli), ruleCommand(cli), approvalCommand(cli), untrustedCommand(cli),
+		connectionCommand(cli), ruleCommand(cli), approvalCommand(cli), outsideCheckCommand(cli), untrustedCommand(cli),
 	)
 	section("Operate",
 		serveCommand(cli), serviceCommand(cli), statusCommand(cli), doctorCommand(cli),

@@ -106,6 +106,8 @@ func (d *desk) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		result(`"contents":[{"uri":"desk://log","text":"All channels"}]`)
 	case v.tool == "ask" && modern && round < 2:
 		answer = fmt.Sprintf(`"result":{"resultType":"input_required","requestState":"%d","inputRequests":{"q":{%s}}}`, round+1, question)
+	case v.tool == "fail":
+		answer = `"error":{"code":-32000,"message":` + strconv.Quote(v.arguments) + `}`
 	case method == "tools/call":
 		if v.tool == "ask" && !modern {
 			d.askTwice(w, r)

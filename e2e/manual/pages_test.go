@@ -124,6 +124,14 @@ var plans = map[string]plan{
 	}},
 	"docs/masking.md": {prints: []string{"Write to [masked:email].", "its arguments hold emails"}},
 	"docs/results.md": {prepare: (*stage).addDocs, prints: []string{"Read on with read_result"}},
+	"docs/outside-check.md": {
+		prepare: func(s *stage) {
+			s.replace("https://dlp.example.com", s.fake(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"action":"pass"}`) }))
+			s.Env = append(s.Env, "CHECK_SECRET=not-a-real-secret")
+		},
+		prints: []string{"answers", "Removed the outside check"},
+		notRun: []notRun{since("they need Presidio; `make presidio` takes these steps", "export CHECK_SECRET", "uv run ", "patchbay outside-check set --url http://127.0.0.1:7430")},
+	},
 	"docs/clients.md": {
 		prepare: func(s *stage) {
 			s.replace("http://127.0.0.1:7420", s.serve())

@@ -240,6 +240,11 @@ var restRows = []row{
 	may(member, `DELETE `+ws+`/conversations?all=true`),
 	may(member, `DELETE `+ws+`/conversations/{id}`).ends(404),
 
+	may(owner, `GET `+ws+`/outside-check`),
+	may(owner, `PUT `+ws+`/outside-check {"url":"{site}/check"}`).ends(422),
+	may(owner, `POST `+ws+`/outside-check/tests`).ends(404),
+	may(owner, `DELETE `+ws+`/outside-check`).ends(404),
+
 	may(wsAdmin, `GET `+ws+`/variables`),
 	may(wsAdmin, aVariable.requests[0]),
 	may(wsAdmin, `DELETE `+ws+`/variables/{name}`).on(aVariable),

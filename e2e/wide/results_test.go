@@ -2,7 +2,12 @@ package wide
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
+
+	"github.com/patchbay-mcp/patchbay/e2e/harness"
 )
 
 func furnishResults(s *site) {
@@ -31,6 +36,18 @@ var resultRows = []row{
 	}},
 	{"Cut, shrink and keep records", 2500, "records", func(s *site, n int) func() {
 		return s.expect(`"structuredContent":{"_cut"`, s.mcp().call("stdio__typed", "{"+table(n)+"}"))
+	}},
+	{"Outside check passes both ways", 10, "KiB", func(s *site, n int) func() {
+		webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			fmt.Fprint(w, `{"action":"pass"}`)
+		}))
+		s.b.Cleanup(webhook.Close)
+		checked := s.fresh("checked{n}")
+		s.Run("workspace", "create", checked)
+		s.Run("workspace", "enable", checked, "stdio")
+		s.Run("outside-check", "set", "-w", checked, "--url", webhook.URL, "--secret", "not-a-real-secret")
+		return s.echo(s.overHTTP(harness.Modern, s.Run("key", "create", "-w", checked)), "stdio", text(n))
 	}},
 	{"`read_result`: a page", 250, "KiB", func(s *site, n int) func() { return s.readOn(text(n), `"offset":100000`, "Characters 100000 to") }},
 	{"`read_result`: search", 250, "KiB", func(s *site, n int) func() { return s.readOn(text(n), `"search":"the END"`, "The end.") }},

@@ -9,11 +9,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/patchbay-mcp/patchbay/crypto"
+	"github.com/patchbay-mcp/patchbay/gateway/outbound"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
-	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 // maxAnswer is the most that is read of a collector's answer.
@@ -31,9 +30,7 @@ func newPoster(endpoint *url.URL, given map[string]crypto.Secret, transport http
 	for name, value := range given {
 		headers.Set(name, string(value))
 	}
-	// A redirect can turn a POST into a GET of a sign-in page, whose 200 would pass for a receipt.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return poster{endpoint, headers, &http.Client{Transport: transport, CheckRedirect: stay}}
+	return poster{endpoint, headers, &http.Client{Transport: transport, CheckRedirect: outbound.NoRedirects}}
 }
 
 // answer is what a collector said to a request that it accepted.
@@ -52,7 +49,7 @@ func (p poster) post(ctx context.Context, body []byte, more http.Header) (answer
 	maps.Copy(req.Header, more)
 	resp, err := p.client.Do(req)
 	if err != nil {
-		return answer{}, unanswered(errors.Unwrap(err))
+		return answer{}, outbound.Unanswered("the collector", errors.Unwrap(err))
 	}
 	defer resp.Body.Close()
 	said, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
@@ -60,19 +57,9 @@ func (p poster) post(ctx context.Context, body []byte, more http.Header) (answer
 		return answer{}, refusal(resp.StatusCode)
 	}
 	if err != nil {
-		return answer{}, unanswered(err)
+		return answer{}, outbound.Unanswered("the collector", err)
 	}
 	return answer{resp.Header.Get("Content-Type"), said}, nil
-}
-
-// unanswered explains a request that got no whole answer. The errors of net/http quote
-// a malformed one, which may repeat a secret, so the text is cut where a quotation begins.
-func unanswered(cause error) error {
-	if egress.Unsent(cause) {
-		return cause
-	}
-	text, _, _ := strings.Cut(cause.Error(), `"`)
-	return errors.New("the collector did not answer: " + strings.TrimRight(text, ": "))
 }
 
 // refusal explains a status. The answer's text is left out, since it may repeat a secret.

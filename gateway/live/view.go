@@ -23,7 +23,9 @@ type View struct {
 	Options workspace.Options
 	// Masker is nil while the workspace masks nothing.
 	Masker *mask.Masker
-	Local  Local
+	// OutsideCheck is nil while the workspace has none.
+	OutsideCheck *workspace.OutsideCheck
+	Local        Local
 	// LocalTools indexes the tools of Local, and Run has the function of each by its name.
 	LocalTools *listing.Index
 	Run        map[string]RunFunc
@@ -97,6 +99,10 @@ func (l *viewLoader) load(w *Workspace) (*View, error) {
 		}
 		v.Mounts = append(v.Mounts, m)
 		v.personal = v.personal || s.Unconnected()
+	}
+	v.OutsideCheck, err = l.workspaces.OutsideCheck(w.running, w.Workspace)
+	if err != nil {
+		return nil, err
 	}
 	v.Local, err = l.loadLocal(w.running, w.Workspace)
 	if err != nil {

@@ -59,6 +59,8 @@ type Call struct {
 	ApprovalTag string
 	// Awaited has the undecided requests that hold the call of a queued run.
 	Awaited []workspace.StoredApproval
+	// Outside is nil until the outside check has been asked.
+	Outside *OutsideMemo
 	// WouldWait has, after a dry run, each rule that would hold the call.
 	WouldWait []Wait
 	// Notes say what the controls found or changed, for the audit record and for `why`. They never quote a value.

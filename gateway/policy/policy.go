@@ -7,6 +7,8 @@ import (
 	"context"
 
 	"github.com/patchbay-mcp/patchbay/gateway/capture"
+	"github.com/patchbay-mcp/patchbay/gateway/outbound"
+	"github.com/patchbay-mcp/patchbay/gateway/outside"
 	"github.com/patchbay-mcp/patchbay/gateway/plans"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
@@ -22,6 +24,9 @@ type Check func(context.Context, *Call) error
 // ResultStep sees each result on its way to the caller, and returns what goes on. Its error withholds the result.
 type ResultStep func(context.Context, *Call, wire.Object) (wire.Object, error)
 
+// ErrorStep is a ResultStep for the protocol error that a server gives in place of a result.
+type ErrorStep func(context.Context, *Call, *wire.Error) (*wire.Error, error)
+
 // Forecast says for `why` what a result step would do with a call's result. It returns "" if the step is off.
 type Forecast func(*Call) string
 
@@ -29,6 +34,7 @@ type Forecast func(*Call) string
 type Policy struct {
 	Checks      []Check
 	ResultSteps []ResultStep
+	ErrorStep   ErrorStep
 	Forecasts   []Forecast
 	Budgets     Budgets
 }
@@ -40,12 +46,14 @@ type Parts struct {
 	Approvals *Approvals
 	Captures  *capture.Keeper
 	Untrusted *Untrusted
+	Network   *outbound.Network
 	PublicURL func() string
 }
 
 // New returns the policy that a call, `why` and an access to a workspace's files all pass.
 func New(p Parts) *Policy {
 	budgets := Budgets{p.Store.Results}
+	webhook := outsideCheck{outside.Client{Network: p.Network}}
 	return &Policy{
 		Checks: []Check{
 			CheckGrant,
@@ -55,6 +63,7 @@ func New(p Parts) *Policy {
 			CheckMasked,
 			connections{p.PublicURL}.check,
 			maskArguments,
+			webhook.checkArguments,
 			checkRuleFit,
 			checkRules,
 			p.Untrusted.check,
@@ -65,11 +74,14 @@ func New(p Parts) *Policy {
 		},
 		ResultSteps: []ResultStep{
 			maskResult,
+			webhook.checkResult,
 			p.Untrusted.remember,
 			budgets.cut,
 		},
+		ErrorStep: webhook.checkError,
 		Forecasts: []Forecast{
 			forecastMasking,
+			forecastOutsideCheck,
 			forecastReading,
 			forecastBudget,
 			forecastCapture,

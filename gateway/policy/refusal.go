@@ -24,6 +24,8 @@ const (
 	Limited
 	// Waiting means that the call passes once it is approved.
 	Waiting
+	// Failed means that a control could not be applied, and that the call may pass later.
+	Failed
 )
 
 // Refusal turns away a call of something that is granted.
@@ -44,6 +46,8 @@ func (r *Refusal) Outcome() workspace.Outcome {
 		return workspace.Limited
 	case Waiting:
 		return workspace.Waiting
+	case Failed:
+		return workspace.Errored
 	default:
 		return workspace.Denied
 	}

@@ -85,6 +85,8 @@ type Workspace struct {
 	Variables map[string]*Secret `json:"variables,omitempty" doc:"Secrets for its flows."`
 	Grants    map[string]*Grant  `json:"grants,omitempty" fold:"true" doc:"What it gets of each server, by name."`
 	Flows     map[string]*Source `json:"flows,omitempty" fold:"true" doc:"By name: a flow's text, or the file that holds it."`
+
+	OutsideCheck *OutsideCheck `json:"outside_check,omitempty" doc:"A webhook that can pass, change or refuse arguments and results."`
 }
 
 // Grant is what a workspace gets of a server.
