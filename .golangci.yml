@@ -31,7 +31,10 @@ linters:
         plugins:
           files: ["**/plugins/**", "!**/e2e/**"]
           list-mode: lax
-          allow: [github.com/patchbay-mcp/patchbay/plugins]
+          allow:
+            - github.com/patchbay-mcp/patchbay/plugins
+            - github.com/patchbay-mcp/patchbay/e2e/harness/mariadb
+            - github.com/patchbay-mcp/patchbay/e2e/harness/postgres
           deny: *ours
         core:
           files: [$all, "!**/plugins/**", "!**/plugins-sdk/**", "!**/examples/**", "!**/e2e/**"]

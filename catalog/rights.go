@@ -16,6 +16,7 @@ import (
 
 var pathRights = map[protocol.Setting_Folder]string{
 	protocol.Setting_READ: "read the folders", protocol.Setting_WRITE: "read and change the folders", protocol.Setting_FILE: "read the files",
+	protocol.Setting_DATABASE: "read, and with allow_writes change, the folder of the database",
 }
 
 // Rights says in words all that a plugin asks for.
@@ -81,11 +82,33 @@ func (c Connector) Reach(values map[string]crypto.Secret) (read, write []string)
 			write = append(write, Folders(s, values)...)
 		case protocol.Setting_READ, protocol.Setting_FILE:
 			read = append(read, Folders(s, values)...)
+		case protocol.Setting_DATABASE:
+			if c.allowsWrites(values) {
+				write = append(write, Folders(s, values)...)
+			} else {
+				read = append(read, Folders(s, values)...)
+			}
 		default:
 			// A kind from a later version grants nothing.
 		}
 	}
 	return read, write
+}
+
+func (c Connector) allowsWrites(values map[string]crypto.Secret) bool {
+	const name = "allow_writes"
+	allowed, _ := c.Setting(name).Parse(string(values[name]))
+	return allowed == true
+}
+
+// Databases returns the SQLite files among the paths of [Connector.Reach]. Each also needs its journal.
+func (c Connector) Databases(values map[string]crypto.Secret) (files []string) {
+	for _, s := range c.GetSettings() {
+		if s.GetFolder() == protocol.Setting_DATABASE {
+			files = append(files, Folders(s, values)...)
+		}
+	}
+	return files
 }
 
 // Addresses returns, as URLs, the settings that say where the connector's

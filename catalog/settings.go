@@ -82,8 +82,9 @@ func (c *Catalog) Check(connector Connector, settings map[string]crypto.Secret, 
 		if len(text) > maxSetting {
 			return badSetting(setting, "setting %q is over the limit of %d KiB", setting.GetName(), maxSetting>>10)
 		}
+		namesFiles := setting.GetFolder() == protocol.Setting_FILE || setting.GetFolder() == protocol.Setting_DATABASE
 		for _, folder := range Folders(setting, settings) {
-			if err := c.checkFolder(folder, setting.GetFolder() == protocol.Setting_FILE); err != nil {
+			if err := c.checkFolder(folder, namesFiles); err != nil {
 				return badSetting(setting, "setting %q: %s %w", setting.GetName(), folder, err)
 			}
 		}
@@ -134,6 +135,8 @@ func (c *Catalog) checkFolder(folder string, file bool) error {
 		return errors.New("is not a folder")
 	case c.IsPrivate(folder) && !Within(c.dataDir, folder):
 		return errors.New("is inside Patchbay's data folder; choose another")
+	case file && c.isOwnFile(info):
+		return errors.New("is another name for a file in Patchbay's data folder; choose another")
 	}
 	for _, private := range c.private {
 		if Within(private, folder) {
@@ -141,6 +144,15 @@ func (c *Catalog) checkFolder(folder string, file bool) error {
 		}
 	}
 	return nil
+}
+
+// isOwnFile reports whether a file is the store or its key, to which a hard link can give a name elsewhere.
+func (c *Catalog) isOwnFile(file fs.FileInfo) bool {
+	entries, _ := os.ReadDir(c.dataDir)
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		own, err := os.Stat(filepath.Join(c.dataDir, entry.Name()))
+		return err == nil && os.SameFile(own, file)
+	})
 }
 
 // Within reports whether path is the folder or lies below it. It compares

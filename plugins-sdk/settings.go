@@ -10,7 +10,7 @@ import (
 // describeSettings returns the settings of a connector and the field of each.
 func describeSettings(connector reflect.Type) ([]*protocol.Setting, []field) {
 	validName := regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	folders := map[string]protocol.Setting_Folder{"": protocol.Setting_NONE, "read": protocol.Setting_READ, "write": protocol.Setting_WRITE, "file": protocol.Setting_FILE}
+	folders := map[string]protocol.Setting_Folder{"": protocol.Setting_NONE, "read": protocol.Setting_READ, "write": protocol.Setting_WRITE, "file": protocol.Setting_FILE, "database": protocol.Setting_DATABASE}
 	fields := fieldsOf(connector)
 	settings := make([]*protocol.Setting, len(fields))
 	for i, f := range fields {
@@ -22,7 +22,7 @@ func describeSettings(connector reflect.Type) ([]*protocol.Setting, []field) {
 		case !known:
 			panicDefinition("setting %q must be a string, bool, int, float64 or []string", f.name)
 		case !validFolder:
-			panicDefinition(`the folder tag of setting %q must be "read", "write" or "file"`, f.name)
+			panicDefinition(`the folder tag of setting %q must be "read", "write", "file" or "database"`, f.name)
 		case f.doc == "":
 			panicDefinition("setting %q needs a doc tag", f.name)
 		}

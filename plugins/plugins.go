@@ -12,6 +12,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/openapi"
 	"github.com/patchbay-mcp/patchbay/plugins/pdf"
 	"github.com/patchbay-mcp/patchbay/plugins/slack"
+	"github.com/patchbay-mcp/patchbay/plugins/sql"
 	"github.com/patchbay-mcp/patchbay/plugins/ssh"
 	"github.com/patchbay-mcp/patchbay/plugins/stocks"
 	"github.com/patchbay-mcp/patchbay/plugins/telegram"
@@ -32,6 +33,7 @@ var Builtin = map[string]func() *sdk.Plugin{
 	"openapi":          openapi.Plugin,
 	"pdf":              pdf.Plugin,
 	"slack":            slack.Plugin,
+	"sql":              sql.Plugin,
 	"ssh":              ssh.Plugin,
 	"stocks":           stocks.Plugin,
 	"telegram":         telegram.Plugin,

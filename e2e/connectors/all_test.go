@@ -40,6 +40,7 @@ func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample 
 		"openapi":          {"list_parcels", `{}`, "recipient"},
 		"pdf":              {"markdown_to_pdf", `{"markdown":"# Q3","name":"q3.pdf","overwrite":true}`, "q3.pdf"},
 		"slack":            {"list_channels", `{}`, "general"},
+		"sql":              {"query", `{"sql":"SELECT name FROM customers"}`, "Acme"},
 		"ssh":              {"run_command", `{"command":"greet"}`, "Hello"},
 		"stocks":           {"get_company", `{"symbol":"ACME"}`, "market_cap"},
 		"telegram":         {"get_me", `{}`, `"type":"bot"`},

@@ -20,6 +20,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/github/githubtest"
 	"github.com/patchbay-mcp/patchbay/plugins/openapi/openapitest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
+	"github.com/patchbay-mcp/patchbay/plugins/sql/sqltest"
 	"github.com/patchbay-mcp/patchbay/plugins/wialon/wialontest"
 )
 
@@ -232,6 +233,11 @@ var plans = map[string]plan{
 		s.replace("https://depot.example", s.ours(apitest.Serve(s.t, openapitest.New()).URL))
 		s.Env = append(s.Env, "DEPOT_KEY="+openapitest.Token)
 	}},
+	"plugins/sql/README.md": {
+		prepare: func(s *stage) { s.replace("shop/shop.db", sqltest.File(s.t, sqltest.Shop)) },
+		prints:  []string{"Acme", "rows_affected"},
+		notRun:  []notRun{since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
+	},
 	"plugins/wialon/README.md": {prepare: func(s *stage) {
 		s.add("fleet", "wialon", map[string]string{"base_url": apitest.Serve(s.t, wialontest.New()).URL, "token": wialontest.Token})
 	}},

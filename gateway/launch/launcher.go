@@ -73,7 +73,7 @@ func (l *Launcher) ConnectorOf(stored workspace.Server) catalog.Connector {
 
 // Prepare makes a server ready to be started. remote may be nil.
 func (l *Launcher) Prepare(stored workspace.Server, connector catalog.Connector, remote *Remote) *Prepared {
-	s := &Prepared{Server: stored, Connector: connector, Remote: remote, isPrivate: l.catalog.IsPrivate, packages: install.FolderIn(l.dataDir), locking: semaphore.NewWeighted(1)}
+	s := &Prepared{Server: stored, Connector: connector, Remote: remote, isPrivate: l.catalog.IsPrivate, private: l.catalog.Private(), packages: install.FolderIn(l.dataDir), locking: semaphore.NewWeighted(1)}
 	redactor := redact.Changing(func() redact.Redactor { return s.masks().redactor })
 	s.Log = child.NewLog(filepath.Join(l.dataDir, "logs", s.ID+".log"), redactor)
 	return s

@@ -33,6 +33,8 @@ type Prepared struct {
 
 	// isPrivate reports whether a path is among Patchbay's own data.
 	isPrivate func(path string) bool
+	// private has the folders of that data.
+	private []string
 	// packages is the folder of the shared installs.
 	packages string
 	// lock is set once a server that came without a resolved lock has one. locking is held until then.

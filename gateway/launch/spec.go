@@ -52,7 +52,20 @@ func (s *Prepared) Reach() (read, write []string) {
 		// One that has become a link since leads somewhere else.
 		return slices.DeleteFunc(sandbox.Resolve(saved...), func(path string) bool { return !slices.Contains(saved, path) })
 	}
-	return outermost(read), outermost(write)
+	return s.withJournals(outermost(read)), s.withJournals(outermost(write))
+}
+
+// withJournals replaces each SQLite file among a connector's real paths with all that it needs.
+func (s *Prepared) withJournals(paths []string) (all []string) {
+	databases := sandbox.Resolve(s.Connector.Databases(s.Config.Connector.Settings)...)
+	for _, path := range paths {
+		if slices.Contains(databases, path) {
+			all = append(all, reach.Database(path, s.private)...)
+		} else {
+			all = append(all, path)
+		}
+	}
+	return all
 }
 
 func (l *Launcher) sandboxPolicy(s *Prepared, home string) *sandbox.Policy {

@@ -89,6 +89,9 @@ const (
 	Setting_WRITE Setting_Folder = 2
 	// It names single files instead, to be read.
 	Setting_FILE Setting_Folder = 3
+	// It names a SQLite file, which is reached with its journal. They are only
+	// read, unless the boolean setting allow_writes is on.
+	Setting_DATABASE Setting_Folder = 4
 )
 
 // Enum value maps for Setting_Folder.
@@ -98,12 +101,14 @@ var (
 		1: "READ",
 		2: "WRITE",
 		3: "FILE",
+		4: "DATABASE",
 	}
 	Setting_Folder_value = map[string]int32{
-		"NONE":  0,
-		"READ":  1,
-		"WRITE": 2,
-		"FILE":  3,
+		"NONE":     0,
+		"READ":     1,
+		"WRITE":    2,
+		"FILE":     3,
+		"DATABASE": 4,
 	}
 )
 
@@ -1675,7 +1680,7 @@ const file_plugin_proto_rawDesc = "" +
 	"\fConfirmation\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x18\n" +
 	"\asetting\x18\x02 \x01(\tR\asetting\x12\x14\n" +
-	"\x05value\x18\x03 \x01(\tR\x05value\"\x82\x03\n" +
+	"\x05value\x18\x03 \x01(\tR\x05value\"\x90\x03\n" +
 	"\aSetting\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x124\n" +
 	"\x04kind\x18\x02 \x01(\x0e2 .patchbay.plugin.v1.Setting.KindR\x04kind\x12\x12\n" +
@@ -1692,12 +1697,13 @@ const file_plugin_proto_rawDesc = "" +
 	"\n" +
 	"\x06NUMBER\x10\x02\x12\v\n" +
 	"\aBOOLEAN\x10\x03\x12\b\n" +
-	"\x04LIST\x10\x04\"1\n" +
+	"\x04LIST\x10\x04\"?\n" +
 	"\x06Folder\x12\b\n" +
 	"\x04NONE\x10\x00\x12\b\n" +
 	"\x04READ\x10\x01\x12\t\n" +
 	"\x05WRITE\x10\x02\x12\b\n" +
-	"\x04FILE\x10\x03\"\xf5\x04\n" +
+	"\x04FILE\x10\x03\x12\f\n" +
+	"\bDATABASE\x10\x04\"\xf5\x04\n" +
 	"\vHostRequest\x12\x12\n" +
 	"\x04call\x18\x01 \x01(\tR\x04call\x12;\n" +
 	"\tread_file\x18\x02 \x01(\v2\x1c.patchbay.plugin.v1.ReadFileH\x00R\breadFile\x12>\n" +

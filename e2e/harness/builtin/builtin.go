@@ -17,6 +17,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/notion/notiontest"
 	"github.com/patchbay-mcp/patchbay/plugins/openapi/openapitest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
+	"github.com/patchbay-mcp/patchbay/plugins/sql/sqltest"
 	"github.com/patchbay-mcp/patchbay/plugins/stocks/stockstest"
 	"github.com/patchbay-mcp/patchbay/plugins/telegram/telegramtest"
 	"github.com/patchbay-mcp/patchbay/plugins/twilio/twiliotest"
@@ -62,6 +63,7 @@ func fakes(t testing.TB) map[string]settings {
 		"openapi":          with(at(apitest.Serve(t, openapitest.New()).URL, openapitest.Token), "spec_file", description),
 		"pdf":              nil,
 		"slack":            at(slacktest.Start(t).BaseURL(), slacktest.BotToken),
+		"sql":              {"file": sqltest.File(t, sqltest.Shop)},
 		"ssh":              sshhost.Start(t).Settings,
 		"stocks":           stockstest.Settings(apitest.Serve(t, new(stockstest.Fake))),
 		"telegram":         at(telegramtest.Start(t).URL, telegramtest.Token),
