@@ -31,6 +31,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool(protocol.ToolLink, "Get an expiring URL at which anyone who has it can download a file.", (*connector).link),
 
 		sdk.DestructiveTool(protocol.ToolWrite, "Create or replace a file. Folders need no creating.", (*connector).write),
+		sdk.DestructiveTool("write_table", "Save rows as an Excel workbook or CSV. Text is never run as a formula.", (*connector).writeTable),
 		sdk.DestructiveTool(protocol.ToolCopy, "Copy a file or folder.", (*connector).copy),
 		sdk.DestructiveTool(protocol.ToolMove, "Move or rename a file or folder.", (*connector).move),
 		sdk.DestructiveTool(protocol.ToolDelete, "Delete a file or folder for good.", (*connector).delete),
