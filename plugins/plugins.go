@@ -8,6 +8,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/github"
 	"github.com/patchbay-mcp/patchbay/plugins/google"
 	"github.com/patchbay-mcp/patchbay/plugins/jira"
+	"github.com/patchbay-mcp/patchbay/plugins/mail"
 	"github.com/patchbay-mcp/patchbay/plugins/notion"
 	"github.com/patchbay-mcp/patchbay/plugins/openapi"
 	"github.com/patchbay-mcp/patchbay/plugins/pdf"
@@ -29,6 +30,7 @@ var Builtin = map[string]func() *sdk.Plugin{
 	"github":           github.Plugin,
 	"google-workspace": google.Plugin,
 	"jira":             jira.Plugin,
+	"mail":             mail.Plugin,
 	"notion":           notion.Plugin,
 	"openapi":          openapi.Plugin,
 	"pdf":              pdf.Plugin,

@@ -36,6 +36,7 @@ func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample 
 		"github":           {"get_me", `{}`, "login"},
 		"google-workspace": {"sheets_read", `{"spreadsheet":"ledger"}`, "Acme"},
 		"jira":             {"get_me", `{}`, "time_zone"},
+		"mail":             {"list_folders", `{}`, "INBOX"},
 		"notion":           {"search", `{}`, "title"},
 		"openapi":          {"list_parcels", `{}`, "recipient"},
 		"pdf":              {"markdown_to_pdf", `{"markdown":"# Q3","name":"q3.pdf","overwrite":true}`, "q3.pdf"},

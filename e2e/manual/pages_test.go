@@ -18,6 +18,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/e2e/harness/sshhost"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/apitest"
 	"github.com/patchbay-mcp/patchbay/plugins/github/githubtest"
+	"github.com/patchbay-mcp/patchbay/plugins/mail/mailtest"
 	"github.com/patchbay-mcp/patchbay/plugins/openapi/openapitest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
 	"github.com/patchbay-mcp/patchbay/plugins/sql/sqltest"
@@ -229,6 +230,15 @@ var plans = map[string]plan{
 	"plugins/files/README.md":  {notRun: []notRun{goTests}},
 	"plugins/pdf/README.md":    {prints: []string{"hello.pdf"}, notRun: []notRun{goTests}},
 	"plugins/google/README.md": {notRun: []notRun{since("they need Google's sign-in, and a browser", "patchbay server ")}},
+	"plugins/mail/README.md": {
+		prepare: func(s *stage) {
+			host := mailtest.Start(s.t, mailtest.Options{})
+			host.Account(mailtest.Me).Put("INBOX", "Subject: Welcome\n\nHello")
+			s.add("mail", "mail", host.Settings())
+		},
+		prints: []string{"Welcome"},
+		notRun: []notRun{since("it names a provider's hosts", "patchbay server add ")},
+	},
 	"plugins/openapi/README.md": {prepare: func(s *stage) {
 		s.replace("https://depot.example", s.ours(apitest.Serve(s.t, openapitest.New()).URL))
 		s.Env = append(s.Env, "DEPOT_KEY="+openapitest.Token)

@@ -15,6 +15,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/github/githubtest"
 	"github.com/patchbay-mcp/patchbay/plugins/google/googletest"
 	"github.com/patchbay-mcp/patchbay/plugins/jira/jiratest"
+	"github.com/patchbay-mcp/patchbay/plugins/mail/mailtest"
 	"github.com/patchbay-mcp/patchbay/plugins/notion/notiontest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
 	"github.com/patchbay-mcp/patchbay/plugins/stocks/stockstest"
@@ -90,6 +91,23 @@ var connectorRows = []row{
 	}},
 	{"jira: `add_comment`", 3, "KiB", func(s *site, n int) func() {
 		return s.add("jira", jiratest.Start(s.b, jiratest.Cloud).Settings())("add_comment", "id", `{"issue":"PAY-1","text":%s}`, escaped(prose(n)))
+	}},
+	{"mail: `search`", 10, "messages", func(s *site, n int) func() {
+		host := mailtest.Start(s.b, mailtest.Options{})
+		account := host.Account(mailtest.Me)
+		for i := range n {
+			account.Put("INBOX", fmt.Sprintf("From: ada@example.com\nSubject: Größe %d\n\n%s", i+1, prose(2)))
+		}
+		return s.add("mail", host.Settings())("search", "Größe 1", `{"from":"ada","limit":%d}`, n)
+	}},
+	{"mail: `get_message`", 5, "KiB", func(s *site, n int) func() {
+		host := mailtest.Start(s.b, mailtest.Options{})
+		host.Account(mailtest.Me).Put("INBOX", "From: ada@example.com\nSubject: Plan\n\n"+prose(n))
+		return s.add("mail", host.Settings())("get_message", "Köln", `{"message_id":"INBOX:1:1"}`)
+	}},
+	{"mail: `send`", 20, "KiB", func(s *site, n int) func() {
+		account := mailtest.Start(s.b, mailtest.Options{}).Settings()
+		return s.add("mail", account)("send", "Sent:", `{"to":[%q],"subject":"Plan","body":%s}`, mailtest.Ada, escaped(prose(n)))
 	}},
 	{"notion: `create_page`", 10, "KiB", func(s *site, n int) func() {
 		return s.add("notion", at(apitest.Serve(s.b, notiontest.New()).URL, notiontest.Token))("create_page", "Plan",

@@ -70,7 +70,7 @@ func (p Policy) DialTLSContext(ctx context.Context, network, addr string) (net.C
 	secure := tls.Client(conn, config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		_ = conn.Close()
-		return nil, withRemedy(err)
+		return nil, WithTrustRemedy(err)
 	}
 	return secure, nil
 }

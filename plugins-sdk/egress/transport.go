@@ -60,7 +60,7 @@ func (t *Transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp, err := route.RoundTrip(req)
 	if err != nil {
-		return nil, withRemedy(err)
+		return nil, WithTrustRemedy(err)
 	}
 	return resp, nil
 }
@@ -73,7 +73,8 @@ func (t *Transport) CloseIdleConnections() {
 	}
 }
 
-func withRemedy(err error) error {
+// WithTrustRemedy adds to the error of an unknown certificate authority how to trust it.
+func WithTrustRemedy(err error) error {
 	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
 		return fmt.Errorf("%w; if that authority is your own, the operator can trust it: patchbay ca add FILE", err)
 	}

@@ -34,6 +34,8 @@ type Server struct {
 	// Workspace is what the plugin reaches through the host service.
 	Workspace *Workspace
 
+	allowed, trusted []string
+
 	t       testing.TB
 	control protocol.PluginClient
 	out     *lines.Writer
@@ -124,7 +126,18 @@ func (s *Server) Close() { s.close() }
 // Allow replaces the private addresses that the plugin may reach, which are at
 // first the loopback ones.
 func (s *Server) Allow(hostsOrRanges ...string) {
-	if err := plain(s.control.SetNetwork(s.t.Context(), &protocol.Network{Allow: hostsOrRanges})); err != nil {
+	s.allowed = hostsOrRanges
+	s.setNetwork()
+}
+
+// Trust replaces the certificate authorities, in PEM, that the plugin trusts besides the system's.
+func (s *Server) Trust(authorities ...string) {
+	s.trusted = authorities
+	s.setNetwork()
+}
+
+func (s *Server) setNetwork() {
+	if err := plain(s.control.SetNetwork(s.t.Context(), &protocol.Network{Allow: s.allowed, Cas: s.trusted})); err != nil {
 		s.t.Fatalf("set the address rules: %v", err)
 	}
 }

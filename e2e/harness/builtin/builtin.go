@@ -14,6 +14,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/github/githubtest"
 	"github.com/patchbay-mcp/patchbay/plugins/google/googletest"
 	"github.com/patchbay-mcp/patchbay/plugins/jira/jiratest"
+	"github.com/patchbay-mcp/patchbay/plugins/mail/mailtest"
 	"github.com/patchbay-mcp/patchbay/plugins/notion/notiontest"
 	"github.com/patchbay-mcp/patchbay/plugins/openapi/openapitest"
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
@@ -59,6 +60,7 @@ func fakes(t testing.TB) map[string]settings {
 		"github":           at(githubtest.Start(t).URL, githubtest.Token),
 		"google-workspace": at(googletest.Start(t).URL, googletest.Token),
 		"jira":             jiratest.Start(t, jiratest.Cloud).Settings(),
+		"mail":             mailtest.Start(t, mailtest.Options{}).Settings(),
 		"notion":           at(apitest.Serve(t, notiontest.New()).URL, notiontest.Token),
 		"openapi":          with(at(apitest.Serve(t, openapitest.New()).URL, openapitest.Token), "spec_file", description),
 		"pdf":              nil,

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/eml"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf"
 )
@@ -13,5 +14,6 @@ func formats() []format.Format {
 		pdf.Format(),
 
 		// Formats that are text.
+		eml.Format(formats),
 	}
 }

@@ -25,6 +25,8 @@ type Part struct {
 	Header Header
 	// Parts are the pieces of a multipart. An enclosed mail is the only part of a message/rfc822.
 	Parts []Part
+	// IsCutOff is set on a multipart that lacks its last boundary.
+	IsCutOff bool
 
 	// Fetch returns the content in its transfer Encoding. It is nil if there is none.
 	Fetch    func() (io.ReadCloser, error)
@@ -69,33 +71,61 @@ type Attachment struct {
 	Name  string `json:"name,omitzero"`
 	Type  string `json:"type"`
 	Bytes int    `json:"bytes"`
+	// IsShown is set for an enclosed mail, whose text is among the [Forwarded].
+	IsShown bool `json:"-"`
 }
 
 // Attachments lists the mail's files.
 func (p Part) Attachments() []Attachment {
-	return kit.Each(p.attachments(), func(file Part) Attachment { return Attachment{file.ID, file.Name, file.Type, file.Size} })
+	return kit.Each(p.attachments(), func(file Part) Attachment {
+		return Attachment{file.ID, file.Name, file.Type, file.Size, len(file.Parts) > 0}
+	})
 }
 
 // Download opens the attachment that has the given file name or part ID.
 func (p Part) Download(wanted string) (kit.Download, error) {
-	file, err := kit.Pick("attachment", wanted, p.attachments(), func(p Part) kit.Names { return kit.Names{ID: p.ID, Name: p.Name} })
+	file, err := p.attachment(wanted)
 	if err != nil {
 		return kit.Download{}, err
 	}
-	if file.Fetch == nil {
-		file.Fetch = Fetched(nil)
-	}
-	encoded, err := file.Fetch()
+	return file.open()
+}
+
+// Readable is Download for showing: it converts a text from the charset that the mail states to UTF-8.
+func (p Part) Readable(wanted string) (kit.Download, error) {
+	file, err := p.attachment(wanted)
 	if err != nil {
 		return kit.Download{}, err
 	}
-	unnamed := "attachment-" + file.ID
-	if file.IsMail() {
+	download, err := file.open()
+	// A web page states its own charset.
+	if err != nil || file.Charset == "" || !strings.HasPrefix(file.Type, "text/") || file.Type == "text/html" || file.Size > maxTextBytes {
+		return download, err
+	}
+	defer download.Body.Close()
+	content, err := io.ReadAll(download.Body)
+	return kit.Download{Name: download.Name, Body: io.NopCloser(strings.NewReader(decodeCharset(content, file.Charset)))}, err
+}
+
+func (p Part) attachment(wanted string) (Part, error) {
+	return kit.Pick("attachment", wanted, p.attachments(), func(p Part) kit.Names { return kit.Names{ID: p.ID, Name: p.Name} })
+}
+
+func (p Part) open() (kit.Download, error) {
+	if p.Fetch == nil {
+		p.Fetch = Fetched(nil)
+	}
+	encoded, err := p.Fetch()
+	if err != nil {
+		return kit.Download{}, err
+	}
+	unnamed := "attachment-" + p.ID
+	if p.IsMail() {
 		unnamed += ".eml"
 	}
 	// A sender on Windows may give the file's whole path.
-	name := strings.ReplaceAll(cmp.Or(file.Name, unnamed), `\`, "/")
-	return kit.Download{Name: name, Body: readCloser{decodeTransfer(encoded, file.Encoding), encoded}}, nil
+	name := strings.ReplaceAll(cmp.Or(p.Name, unnamed), `\`, "/")
+	return kit.Download{Name: name, Body: readCloser{decodeTransfer(encoded, p.Encoding), encoded}}, nil
 }
 
 type readCloser struct {

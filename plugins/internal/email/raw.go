@@ -42,7 +42,7 @@ func splitHeader(raw []byte) (header, body []byte) {
 // no NUL and no CR of its own. A server may take a stray CR for the end of a line, or of the mail.
 func FitsSMTP(raw []byte) bool {
 	for line := range bytes.Lines(raw) {
-		line = bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+		line = withoutLineEnd(line)
 		if len(line) > 998 || bytes.IndexByte(line, '\r') >= 0 || bytes.IndexByte(line, 0) >= 0 {
 			return false
 		}
