@@ -254,6 +254,12 @@ func TestToolSettingsWorkThroughEveryInterface(t *testing.T) {
 	r.Run("apply", "-f", exported, "--prune")
 	assert.JSONEq(t, first, state())
 
+	r.Run("apply", "-f", r.write("swap.yaml", `{servers: {later: {url: "`+d.URL+`", personal: true}},
+  workspaces: {default: {grants: {later: {except: [send], tools: [new], tool_settings: {send: {name: old}, send2: {name: send}, other: {name: new}}}}}}}`))
+	assert.JSONEq(t, `{"tools":["other"],"except":["send"]}`, r.json("workspace", "show", "default").Get(`grants.#(server=="later").filter`).Raw,
+		"a server's own name keeps its meaning, even while its tools are not known")
+	r.Run("server", "remove", "later")
+
 	r.Run("workspace", "disable", "default", "desk")
 	r.Run("workspace", "enable", "default", "desk", "--reset")
 	assert.Equal(t, []string{"desk__say", "desk__abc"}, r.sharedClient().ToolNames())

@@ -95,7 +95,7 @@ func SettingsProblem(grant workspace.Grant, tool string, known workspace.Definit
 
 // OwnName returns the server's own name for a tool that is named as clients do, with or without the prefix. It returns any other text as it is.
 func OwnName(grant workspace.Grant, name string, known workspace.Definitions) string {
-	if _, has := grant.ToolSettings[name]; has || known[name] != nil {
+	if isOwnName(grant, name, known) {
 		return name
 	}
 	bare := strings.TrimPrefix(name, grant.Server+Separator)
@@ -110,6 +110,12 @@ func OwnName(grant workspace.Grant, name string, known workspace.Definitions) st
 	return name
 }
 
+// isOwnName asks the settings too, since a tool that has some is the server's even while its list is not known.
+func isOwnName(grant workspace.Grant, name string, known workspace.Definitions) bool {
+	_, hasSettings := grant.ToolSettings[name]
+	return hasSettings || known[name] != nil
+}
+
 // OwnPatterns lets people write a renamed tool's new name in a list of patterns. That is stored as the server's own name,
 // so that renaming again changes nothing. Those that were stored before, and the server's own names, keep their meaning.
 func OwnPatterns(grant workspace.Grant, patterns, stored []string, known workspace.Definitions) []string {
@@ -117,7 +123,7 @@ func OwnPatterns(grant workspace.Grant, patterns, stored []string, known workspa
 	for i, pattern := range patterns {
 		bare := strings.TrimPrefix(pattern, grant.Server+Separator)
 		tool := grant.ToolSettings.Renamed(bare)
-		if tool != "" && known[bare] == nil && !slices.Contains(stored, pattern) {
+		if tool != "" && !isOwnName(grant, bare, known) && !slices.Contains(stored, pattern) {
 			own[i] = workspace.Literal(tool)
 		}
 	}
@@ -127,7 +133,7 @@ func OwnPatterns(grant workspace.Grant, patterns, stored []string, known workspa
 // OwnFilter is OwnPatterns for an edit of a filter.
 func OwnFilter(grant workspace.Grant, edit workspace.FilterEdit, stored workspace.Filter, known workspace.Definitions) workspace.FilterEdit {
 	edit.Tools = OwnPatterns(grant, edit.Tools, stored.Tools, known)
-	edit.Except = OwnPatterns(grant, edit.Except, nil, known)
+	edit.Except = OwnPatterns(grant, edit.Except, stored.Except, known)
 	return edit
 }
 
