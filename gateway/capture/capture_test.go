@@ -99,6 +99,12 @@ func TestASecretIsMaskedWhereverTheCutFalls(t *testing.T) {
 	}
 }
 
+func TestLongTextsHideNoLaterArgument(t *testing.T) {
+	long := string(wire.Quote(strings.Repeat("x", 5000)))
+	kept := onlySecrets.Data([]byte(`{"a":[`+strings.Repeat(long+",", 7)+`1],"to":"eve"}`), 1024)
+	assert.True(t, strings.HasSuffix(string(kept.Value), cutMark+`",1],"to":"eve"}`), string(kept.Value))
+}
+
 // Whatever arguments the gateway takes, their capture can be stored, and is within its limit.
 func FuzzEveryCallCanBeCaptured(f *testing.F) {
 	for _, seed := range []string{

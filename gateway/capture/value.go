@@ -85,20 +85,28 @@ func noteMasked(in *workspace.CapturedValue, kind masking.Kind) {
 // cut shortens the longest texts first, so that one long argument hides none that come after it.
 // If that is not enough, it returns the beginning of the value as a text.
 func cut(value jsontext.Value, limit int) jsontext.Value {
-	for longest := limit * 3 / 4; longest >= shortestCut; longest /= 2 {
-		value = wire.EditAllText(value, func(text string) string { return clip(text, longest) })
-		if len(value) <= limit {
-			return value
+	longest := limit * 3 / 4
+	value = clipTexts(value, longest)
+	// Trying the shortest cut next spares a large value with no long texts all the other tries.
+	if len(value) <= limit || len(clipTexts(value, shortestCut)) <= limit {
+		for len(value) > limit && longest > shortestCut {
+			longest = max(longest/2, shortestCut)
+			value = clipTexts(value, longest)
 		}
+	}
+	if len(value) <= limit {
+		return value
 	}
 	// Quoting doubles the size of JSON at most, apart from bytes that are no text.
 	beginning := strings.ToValidUTF8(string(value[:limit/2-len(cutMark)]), "")
 	return wire.Quote(beginning + cutMark)
 }
 
-func clip(text string, longest int) string {
-	if len(text) <= longest+len(cutMark) {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + cutMark
+func clipTexts(value jsontext.Value, longest int) jsontext.Value {
+	return wire.EditAllText(value, func(text string) string {
+		if len(text) <= longest+len(cutMark) {
+			return text
+		}
+		return strings.ToValidUTF8(text[:longest], "") + cutMark
+	})
 }

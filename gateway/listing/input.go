@@ -95,7 +95,7 @@ func (in *input) fit(s workspace.ToolSettings) (fixed wire.Object, _ error) {
 			return nil, in.lacks("hide", name)
 		}
 		if slices.Contains(in.required, name) {
-			return nil, workspace.InField("hide", workspace.Invalid("it requires the argument %.64q, which can be fixed but not hidden", name))
+			return nil, workspace.InField("hide", workspace.Invalid("the tool requires the argument %.64q, which can be fixed but not hidden", name))
 		}
 	}
 	for _, name := range s.Fixed() {
@@ -121,7 +121,7 @@ func (in *input) lacks(field, name string) error {
 	if len(names) > 0 {
 		has = "it has " + xstrings.Some(names, 20)
 	}
-	return workspace.InField(field, workspace.Invalid("it has no argument %.64q (%s)", name, has))
+	return workspace.InField(field, workspace.Invalid("the tool has no argument %.64q (%s)", name, has))
 }
 
 // typed reads a text as one of some JSON types. Where the schema names none, it is JSON if it reads as that.

@@ -28,10 +28,7 @@ func CheckSettings(grant workspace.Grant, tool string, known workspace.Definitio
 	if it == nil {
 		return NoSuchTool(grant.Server, tool, known)
 	}
-	if misfit := it.Misfit(); misfit != nil {
-		return fmt.Errorf("the settings do not fit the tool %.64q: %w", tool, misfit)
-	}
-	return nil
+	return it.Misfit()
 }
 
 // NoSuchTool refuses a name that none of a server's tools has.

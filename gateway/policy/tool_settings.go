@@ -23,7 +23,7 @@ func checkToolSettings(_ context.Context, c *Call) error {
 		return nil
 	}
 	if arguments.Misfit != nil {
-		message := fmt.Sprintf("an owner's settings no longer fit the tool: %s. An owner has to correct them with `patchbay workspace tool`", arguments.Misfit)
+		message := fmt.Sprintf("an owner's settings no longer fit: %s. An owner has to correct them with `patchbay workspace tool`", arguments.Misfit)
 		return &Refusal{Denied, message, "its settings no longer fit the tool"}
 	}
 	if c.Purpose == FileAccess {
