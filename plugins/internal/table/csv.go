@@ -1,47 +1,53 @@
 package table
 
 import (
-	"encoding/csv"
+	"bufio"
 	"io"
 	"strings"
 )
 
-// csvFile is a table in UTF-8, with quotes as RFC 4180 has them.
+// csvFile is a table in UTF-8, with quotes as RFC 4180 has them. Package csv cannot
+// quote an empty text, which is how databases tell it from NULL.
 type csvFile struct {
-	file   io.Writer
-	out    *csv.Writer
-	record []string
+	out       *bufio.Writer
+	separator byte
+	// special has the characters that call for quotes.
+	special string
 }
 
-func newCSV(out io.Writer, separator rune) fileWriter {
-	w := csv.NewWriter(out)
-	w.Comma = separator
-	return &csvFile{file: out, out: w}
+func newCSV(out io.Writer, separator byte) fileWriter {
+	return &csvFile{out: bufio.NewWriterSize(out, 64<<10), separator: separator, special: string(separator) + "\"\r\n"}
 }
 
 func (f *csvFile) Row(cells []Cell) error {
-	f.record = f.record[:0]
-	for _, cell := range cells {
-		text := cell.Text
-		if looksLikeFormula(text) && !cell.isNumber() {
-			text = "'" + text
+	line := f.out.AvailableBuffer()
+	for i, cell := range cells {
+		if i > 0 {
+			line = append(line, f.separator)
 		}
-		f.record = append(f.record, text)
+		line = f.appendCell(line, cell)
 	}
-	if len(f.record) == 1 && f.record[0] == "" {
-		return f.writeEmptyCell()
+	// Readers skip an empty line.
+	if len(line) == 0 {
+		line = append(line, `""`...)
 	}
-	return f.out.Write(f.record)
+	_, err := f.out.Write(append(line, '\n'))
+	return err
 }
 
-// writeEmptyCell writes a row of one empty cell. The library would write an empty line, which readers skip.
-func (f *csvFile) writeEmptyCell() error {
-	f.out.Flush()
-	if err := f.out.Error(); err != nil {
-		return err
+func (f *csvFile) appendCell(line []byte, cell Cell) []byte {
+	if cell.Kind == Empty {
+		return line
 	}
-	_, err := io.WriteString(f.file, `""`+"\n")
-	return err
+	text := cell.Text
+	if looksLikeFormula(text) && !cell.isNumber() {
+		text = "'" + text
+	}
+	// Some readers drop a space before a field, and PostgreSQL takes \. for the end of the data.
+	if text != "" && text[0] > ' ' && text != `\.` && !strings.ContainsAny(text, f.special) {
+		return append(line, text...)
+	}
+	return append(line, `"`+strings.ReplaceAll(text, `"`, `""`)+`"`...)
 }
 
 // looksLikeFormula reports whether a spreadsheet would run a text. CSV has no way but an apostrophe to say that it is text.
@@ -50,7 +56,4 @@ func looksLikeFormula(text string) bool {
 	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0
 }
 
-func (f *csvFile) Close() error {
-	f.out.Flush()
-	return f.out.Error()
-}
+func (f *csvFile) Close() error { return f.out.Flush() }

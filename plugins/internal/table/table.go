@@ -27,6 +27,8 @@ const (
 	Number
 	// Boolean is "true" or "false".
 	Boolean
+	// Time is a date, or a date and time, as in RFC 3339. It may lack an offset.
+	Time
 )
 
 // Cell is one value of a row.

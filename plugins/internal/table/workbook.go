@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -128,7 +129,7 @@ func (w *workbook) write(cells []Cell) error {
 	return err
 }
 
-// appendValue completes a cell. A number that Excel would round becomes text.
+// appendValue completes a cell. A number or time that Excel would alter becomes text.
 func appendValue(line []byte, cell Cell) []byte {
 	switch {
 	case cell.Kind == Boolean && cell.Text == "true":
@@ -137,9 +138,27 @@ func appendValue(line []byte, cell Cell) []byte {
 		return append(line, ` t="b"><v>0</v></c>`...)
 	case cell.isNumber() && fitsExcel(cell.Text):
 		return append(line, "><v>"+cell.Text+"</v></c>"...)
+	case cell.Kind == Time:
+		if style, days, ok := excelTime(cell.Text); ok {
+			return append(line, style+"><v>"+strconv.FormatFloat(days, 'f', -1, 64)+"</v></c>"...)
+		}
 	}
 	line = append(line, ` t="inlineStr"><is><t xml:space="preserve">`...)
 	return append(appendText(line, cell.Text), "</t></is></c>"...)
+}
+
+// excelTime returns a time as Excel counts it. Excel has no zones, hides parts of a second, and miscounts the days before March 1900.
+func excelTime(text string) (style string, days float64, ok bool) {
+	const secondsInDay, daysBefore1970 = 24 * 60 * 60, 25569
+	style, layout := timeStyle, "2006-01-02T15:04:05"
+	if len(text) == len(time.DateOnly) {
+		style, layout = dateStyle, time.DateOnly
+	}
+	t, err := time.Parse(layout, text)
+	if err != nil || t.Nanosecond() != 0 || text < "1900-03" {
+		return "", 0, false
+	}
+	return style, float64(t.Unix()+daysBefore1970*secondsInDay) / secondsInDay, true
 }
 
 func fitsExcel(number string) bool {
