@@ -3,6 +3,8 @@ package connectors
 import (
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,4 +63,26 @@ func TestSQLiteIsNeverTheGatewaysOwnStore(t *testing.T) {
 	add(p, "shop", "sql", settings{"file": beside})
 	assert.Contains(t, p.Run("call", "shop__query", "sql=SELECT count(*) FROM orders"), "3")
 	assert.Contains(t, p.Fail("call", "shop__query", "sql=ATTACH '"+stores[0]+"' AS own"), "only reads")
+}
+
+// BenchmarkExport saves a million rows, and reads the peak memory of the connector. It needs Linux.
+func BenchmarkExport(b *testing.B) {
+	const million = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000) SELECT i, i * 1.25, hex(randomblob(40)), datetime() FROM n`
+	p := harness.Install(b)
+	gateway := p.Serve()
+	add(p, "files", "files", nil)
+	add(p, "shop", "sql", settings{"file": sqltest.File(b, sqltest.Shop)})
+	client := connect(b, p, gateway, "default")
+	for _, format := range []string{"csv", "xlsx"} {
+		b.Run(format, func(b *testing.B) {
+			for b.Loop() {
+				assert.Contains(b, succeed(b, client, "shop__export", `{"sql":"`+million+`","name":"million.`+format+`","overwrite":true}`), `"rows":1000000`)
+			}
+			status, err := os.ReadFile("/proc/" + process(b, p, "shop") + "/status")
+			require.NoError(b, err)
+			kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+			require.NoError(b, err)
+			b.ReportMetric(kib/1024, "peak-MiB")
+		})
+	}
 }

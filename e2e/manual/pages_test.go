@@ -245,7 +245,7 @@ var plans = map[string]plan{
 	}},
 	"plugins/sql/README.md": {
 		prepare: func(s *stage) { s.replace("shop/shop.db", sqltest.File(s.t, sqltest.Shop)) },
-		prints:  []string{"Acme", "rows_affected"},
+		prints:  []string{"Acme", "rows_affected", "orders.xlsx"},
 		notRun:  []notRun{since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
 	},
 	"plugins/wialon/README.md": {prepare: func(s *stage) {

@@ -44,6 +44,7 @@ func BenchmarkWide(b *testing.B) {
 		{"Flows", furnishFlows, flowRows},
 		{"Files", furnishFiles, fileRows},
 		{"Connectors", furnishFiles, connectorRows},
+		{"SQL", furnishFiles, sqlRows},
 	} {
 		b.Run(g.name, func(b *testing.B) {
 			usual, tenfold := g.measure(b, 1), g.measure(b, 10)

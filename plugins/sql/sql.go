@@ -54,6 +54,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("query", "Run one SQL query that only reads. Decimals, and integers beyond 2^53, come as strings.", (*connector).query),
 		sdk.ReadTool("explain", "Show how the database would run a query.", (*connector).explain),
 
+		sdk.DestructiveTool("export", "Save all the rows of a query that only reads to a CSV or Excel file in the workspace's Files.", (*connector).export),
 		sdk.DestructiveTool("execute", "Run one SQL statement that changes data or tables. It is committed at once.", (*connector).execute),
 	)
 }

@@ -2,6 +2,7 @@ package sql_test
 
 import (
 	stdsql "database/sql"
+	"fmt"
 	"maps"
 	"strings"
 	"sync"
@@ -68,8 +69,10 @@ func rowsOf(server *sdktest.Server, call args) string { return field(server.OK("
 func (s shop) refusesAll(t *testing.T, server *sdktest.Server, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
-		t.Log(statement, " → ", server.Fails("query", args{"sql": statement}))
+		t.Log(statement)
+		server.Fails("query", args{"sql": statement})
 		server.Fails("explain", args{"sql": statement, "analyze": true})
+		server.Fails("export", args{"sql": statement, "name": "a.csv"})
 	}
 	assert.Equal(t, "3", s.ask(t, "SELECT count(*) FROM orders"))
 	assert.Equal(t, "Acme", s.ask(t, "SELECT name FROM customers WHERE id = 1"))
@@ -80,7 +83,7 @@ func (s shop) refusesAll(t *testing.T, server *sdktest.Server, statements ...str
 func runSuite(t *testing.T, newShop func(*testing.T) shop) {
 	for name, test := range map[string]func(*testing.T, shop){
 		"tables": testTables, "parameters": testParameters, "pages": testPages, "sizes": testSizes, "explain": testExplain,
-		"only reads": testOnlyReads, "writes": testWrites, "deadline": testDeadline, "errors": testErrors,
+		"only reads": testOnlyReads, "writes": testWrites, "deadline": testDeadline, "errors": testErrors, "export": testExport,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -246,6 +249,29 @@ func testDeadline(t *testing.T, s shop) {
 	assert.Contains(t, server.Fails("execute", args{"sql": "INSERT INTO orders SELECT 9, 1, (" + s.slow + ")"}), "cancelled")
 	calls.Wait()
 	assert.Equal(t, "3", s.ask(t, "SELECT count(*) FROM orders"))
+}
+
+func testExport(t *testing.T, s shop) {
+	server := s.start(t, settings{"max_rows": "1", "max_export_rows": "1000"})
+	export := func(call args) args {
+		call["name"] = "out/a.csv"
+		call["overwrite"] = true
+		return call
+	}
+	const want = "id,name,city,id\n1,Acme,Köln,-1\n2,Zoë 😀,,-2\n3,'=1+1,007,-3\n"
+	saved := server.OK("export", export(s.call("SELECT id, name, city, -id AS id FROM customers WHERE id > ? ORDER BY 1", 0)))
+	assert.Equal(t, "3", field(saved, "rows"))
+	assert.Equal(t, fmt.Sprint(len(want)), field(saved, "bytes"))
+
+	assert.Contains(t, server.Fails("export", args{"sql": "SELECT 1", "name": "out/a.csv"}), "out/a.csv")
+	assert.Contains(t, server.Fails("export", export(args{"sql": s.endless})), "max_export_rows")
+	assert.Contains(t, server.Fails("export", export(args{"sql": "SELECT missing"})), "missing")
+	assert.Contains(t, server.Fails("export", args{"sql": s.slow, "name": "a.pdf"}), ".xlsx")
+	hurried := s.start(t, settings{"export_timeout_seconds": "1"})
+	assert.Contains(t, hurried.Fails("export", export(args{"sql": s.slow})), "export_timeout_seconds")
+
+	content, _ := server.Workspace.File("out/a.csv")
+	assert.Equal(t, want, string(content), "an export that fails leaves the file as it was")
 }
 
 func testErrors(t *testing.T, s shop) {

@@ -17,7 +17,7 @@ const (
 	maxDefinition = 20_000
 )
 
-type table struct {
+type tableSummary struct {
 	// Name is as a query writes it.
 	Name          string `json:"name"`
 	Kind          string `json:"kind"`
@@ -28,11 +28,11 @@ type table struct {
 }
 
 // findTables returns those that mention a text, in the order of the catalog.
-func (c *connector) findTables(session engine.Session, search string) ([]table, error) {
+func (c *connector) findTables(session engine.Session, search string) ([]tableSummary, error) {
 	rows, err := askCatalog(session, c.database.Catalog().Tables, strings.ToLower(search))
-	return kit.Each(rows, func(row []engine.Value) table {
+	return kit.Each(rows, func(row []engine.Value) tableSummary {
 		estimate, _ := strconv.ParseInt(row[4].Text, 10, 64)
-		return table{Name: row[0].Text, schema: row[1].Text, bareName: row[2].Text, Kind: row[3].Text, EstimatedRows: estimate, Comment: kit.Clip(row[5].Text, maxComment)}
+		return tableSummary{Name: row[0].Text, schema: row[1].Text, bareName: row[2].Text, Kind: row[3].Text, EstimatedRows: estimate, Comment: kit.Clip(row[5].Text, maxComment)}
 	}), err
 }
 
@@ -49,9 +49,9 @@ type listInput struct {
 }
 
 type tableList struct {
-	Database   string  `json:"database"`
-	Tables     []table `json:"tables"`
-	NextCursor string  `json:"next_cursor,omitzero"`
+	Database   string         `json:"database"`
+	Tables     []tableSummary `json:"tables"`
+	NextCursor string         `json:"next_cursor,omitzero"`
 }
 
 func (c *connector) listTables(ctx context.Context, in listInput) (sdk.Result, error) {
@@ -81,7 +81,7 @@ type describeInput struct {
 }
 
 type tableDescription struct {
-	table
+	tableSummary
 	Columns      []tableColumn `json:"columns"`
 	PrimaryKey   string        `json:"primary_key,omitzero"`
 	ForeignKeys  []string      `json:"foreign_keys,omitzero"`
@@ -102,7 +102,7 @@ type tableColumn struct {
 func (c *connector) describeTable(ctx context.Context, in describeInput) (sdk.Result, error) {
 	var description tableDescription
 	err := c.withSession(ctx, engine.ReadOnly, c.statementTime(), func(session engine.Session) (err error) {
-		description.table, err = c.pickTable(session, in.Table)
+		description.tableSummary, err = c.pickTable(session, in.Table)
 		if err != nil {
 			return err
 		}
@@ -114,12 +114,12 @@ func (c *connector) describeTable(ctx context.Context, in describeInput) (sdk.Re
 	return sdk.JSON(description)
 }
 
-func (c *connector) pickTable(session engine.Session, wanted string) (table, error) {
+func (c *connector) pickTable(session engine.Session, wanted string) (tableSummary, error) {
 	tables, err := c.findTables(session, "")
 	if err != nil {
-		return table{}, err
+		return tableSummary{}, err
 	}
-	return kit.Pick("table", wanted, tables, func(t table) kit.Names {
+	return kit.Pick("table", wanted, tables, func(t tableSummary) kit.Names {
 		spellings := []string{t.bareName, t.schema + "." + t.bareName}
 		for _, quote := range []string{`"`, "`"} {
 			name := quote + t.bareName + quote
