@@ -47,6 +47,10 @@ func startOfLocalPart(text string, at int) int {
 	const marks = "._+-'"
 	start := at
 	for start > 0 && at-start < longestLocalPart {
+		if isAlphanumeric(text[start-1]) {
+			start--
+			continue
+		}
 		r, size := utf8.DecodeLastRuneInString(text[:start])
 		isQuote := r == '\'' && !isLetter(byteAt(text, start-2)) // One in O'Brien is no quote.
 		if isQuote || !isAddressLetter(r) && !strings.ContainsRune(marks, r) {
@@ -60,7 +64,7 @@ func startOfLocalPart(text string, at int) int {
 func domainAt(text string) string {
 	text = text[:min(len(text), longestDomain)]
 	for i, r := range text {
-		if !isAddressLetter(r) && r != '-' && r != '.' {
+		if (r < 'a' || r > 'z') && r != '-' && r != '.' && !isAddressLetter(r) {
 			text = text[:i]
 			break
 		}

@@ -69,9 +69,9 @@ func (m *Masker) findBuiltIn(text []byte) (spans []span) {
 	}
 	plain, layers := peel(text)
 	searched := m.withoutPlaceholders(plain)
-	var nearNames []span
+	var passwords []span
 	if m.builtIn.has(secret) {
-		spans, nearNames = findSecrets(searched)
+		spans, passwords = findSecrets(searched)
 	}
 	if m.builtIn.has(email) {
 		spans = interleave(spans, findEmails(searched))
@@ -82,16 +82,9 @@ func (m *Masker) findBuiltIn(text []byte) (spans []span) {
 	spans = merge(spans)
 	for _, l := range slices.Backward(layers) {
 		l.locate(spans)
-		// A password may have a quote or a backslash in it. Then only its own layer shows where it ends.
-		l.locate(nearNames)
-		found := len(spans)
-		for _, near := range nearNames {
-			if window := l.text[near.start:near.end]; bytes.IndexByte(window, l.mark) >= 0 {
-				spans = appendPasswords(spans, m.withoutPlaceholders(window), near.start)
-			}
-		}
-		if len(spans) > found {
-			spans = merge(spans)
+		l.locate(passwords)
+		if more := m.findPasswords(l, passwords); more != nil {
+			spans = merge(append(spans, more...))
 		}
 	}
 	return spans

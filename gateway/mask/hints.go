@@ -1,6 +1,9 @@
 package mask
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Bare digits could be anything, so the words before them decide.
 
@@ -27,7 +30,7 @@ func hintOf(word []byte) kindSet {
 	case "ssn", "ssns", "social":
 		return 1 << ssn
 	case "phone", "phones", "phonenumber", "telephone", "tel", "telefon", "telefono", "mobile", "cell", "cellphone", "fax", "desk",
-		"msisdn", "whatsapp", "sms", "call", "dial", "hotline":
+		"msisdn", "whatsapp", "sms", "hotline":
 		return 1 << phone
 	}
 	return 0
@@ -52,6 +55,10 @@ func hintsBefore(text string, at int) (h hints) {
 			h.isID = namesID(word)
 		}
 		h.kinds |= hintOf(word)
+		// "Call me on" leads to a phone number, and call(value) does not.
+		if verb := string(word); (verb == "call" || verb == "dial") && isSentence(text[max(0, at-hintReach)+len(near):at]) {
+			h.kinds |= 1 << phone
+		}
 		// In {"phone": {"number": …}}, the name before is the one that tells.
 		isVague := string(word) == "number" || string(word) == "value"
 		if near == "" || strings.HasSuffix(near, `"`) && !isVague {
@@ -59,6 +66,10 @@ func hintsBefore(text string, at int) (h hints) {
 		}
 	}
 	return h
+}
+
+func isSentence(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' && r != ':' })
 }
 
 // cutLastWord appends the last word of a text in lower case, unless it is too long. cardNumber is two words.

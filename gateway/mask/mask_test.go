@@ -58,6 +58,7 @@ var texts = []string{
 	"«phone:+44 20 7946 0958», «phone:+14155550132», «phone:+41 (0)44 668 18 00»",
 	"«phone:(415) 555-0132», «phone:415.555.0132x12», «phone:1-415-555-0132», «phone:020 7946 0958»",
 	"Phone: «phone:555 0132». Call me on 2024-05-06.",
+	"Call us at «phone:5550132», or see toString.call(value) < 2147483647.",
 	"2024-05-06 10:30:00 +0000, 01.02.2024 1030, 192.168.100.200, +12345678.90, 1e+1234567890, 100 200 3000, 02134-1234, 4155550132",
 
 	"token «secret:" + githubKey + "».",
@@ -69,6 +70,9 @@ var texts = []string{
 	"-----BEGIN PRIVATE" + " KEY-----\n«secret:" + strings.Repeat("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\n", 400) + "AQAB»\n-----END PRIVATE KEY-----",
 	`password: string, "password": "Enter your password", api_key=<your key>, postgres://user:password@localhost, next_page_token=8f14e45fceea167a5a36`,
 	`"password": "[secret:DB_PASSWORD]"`,
+	`def load(private_key: PKCS7PrivateKeyTypes); exports.getAPIKey = getAPIKey; {"auth-token": "^6.0.0", Token: "#f8f8f2"}; accessToken = "xoxb-" + id`,
+	"more:\npage_token=8f14e45fceea167a5a36\npwd=\"«secret:a!b2c3d4»\"",
+	"password: «secret:MyAccessKey2024»",
 
 	"badge «employee:EMP-123456», not EMP-12",
 }

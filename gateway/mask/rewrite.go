@@ -18,6 +18,9 @@ type edit struct {
 
 // rewrite masks a JSON value that stands in a frame.
 func (m *Masker) rewrite(value []byte, at frame, known []byte) ([]byte, kindSet) {
+	if at.object().shape == data && startsAsJSON(value) {
+		at = inData
+	}
 	spans := m.findBuiltIn(value)
 	mayHoldBlob := at.object().shape != data
 	if len(spans) == 0 && len(m.patterns) == 0 && !mayHoldBlob {
@@ -108,17 +111,19 @@ func (r *rewriter) walk() {
 		if start == end {
 			return
 		}
-		r.pass(r.value[read:start])
-		r.scalar(start, end)
+		// In plain data, brackets and names make no difference.
+		if r.frames[0].shape != data {
+			r.pass(r.value[read:start])
+			r.scalar(start, end)
+		} else if r.hasPatterns() || r.spans[0].start < end {
+			r.scalar(start, end)
+		}
 		read = end
 	}
 }
 
-// pass follows the brackets between two strings or numbers. In plain data they make no difference.
+// pass follows the brackets between two strings or numbers.
 func (r *rewriter) pass(between []byte) {
-	if r.frames[0].shape == data {
-		return
-	}
 	for _, c := range between {
 		last := len(r.frames) - 1
 		switch c {
@@ -136,10 +141,6 @@ func (r *rewriter) pass(between []byte) {
 func (r *rewriter) scalar(start, end int) {
 	f := &r.frames[len(r.frames)-1]
 	isString := r.value[start] == '"'
-	hasSpans := len(r.spans) > 0 && r.spans[0].start < end
-	if f.shape == data && !hasSpans && !r.hasPatterns() {
-		return
-	}
 	isName := isString && firstByte(r.value[end:]) == ':'
 	as := f.roleOf(isName, isString)
 	if isName {

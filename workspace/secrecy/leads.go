@@ -29,99 +29,91 @@ type lead struct {
 
 const (
 	gramSize = 4
-	gramBits = 14
+	hashBits = 15
+	// anyCase clears the bit in which the cases of a letter differ.
+	anyCase = 0xdfdfdfdf
 )
 
-// leadIndex finds leads by their grams. A gram is four bytes, with letters in lower case, 1 for a digit and 0 for all else.
+// leadIndex finds leads by their grams: their first four bytes, in any letter case.
 type leadIndex struct {
-	folded [256]byte
-	// buckets has, for the hash of a gram, an index into leads. The first of those is empty.
-	buckets [1 << gramBits]uint8
-	leads   [][]lead
+	leads map[uint32][]lead
+	// mayHave is set for the hash of each gram. It turns most places of a text away without a look at the map.
+	mayHave [1 << hashBits]bool
 }
 
 var loadLeads = sync.OnceValue(func() *leadIndex {
-	x := &leadIndex{leads: make([][]lead, 1)}
-	for c := byte('a'); c <= 'z'; c++ {
-		x.folded[c] = c
-		x.folded[c-'a'+'A'] = c
-	}
-	for c := '0'; c <= '9'; c++ {
-		x.folded[c] = 1
-	}
+	const afterName, afterStart = "\"'] \t:=,!_-.0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	x := &leadIndex{leads: map[uint32][]lead{}}
 	others := []string{"cookie", "code", "bearer", "basic", "begin"}
 	for _, word := range slices.Concat(passwordEndings, firmEndings, looseEndings, faintNames, others) {
-		x.add(word+" ", lead{text: word, kind: endsName})
-		x.add(word+"1", lead{text: word, kind: endsName})
+		x.add(lead{text: word, kind: endsName}, afterName)
 	}
 	for i := range vendors {
 		for start := range strings.FieldsSeq(vendors[i].starts) {
-			x.add(" "+start, lead{text: start, kind: startsKey, vendor: &vendors[i]})
+			x.add(lead{text: start, kind: startsKey, vendor: &vendors[i]}, afterStart)
 		}
 	}
 	for _, sign := range webhookSigns {
-		x.add(sign, lead{text: sign, kind: inWebhook})
+		x.add(lead{text: sign, kind: inWebhook}, "")
 	}
 	return x
 })
 
-// add files a lead under the gram that a text starts with.
-func (x *leadIndex) add(text string, l lead) {
-	var gram uint32
-	for i := range gramSize {
-		gram = gram<<8 | uint32(x.folded[text[i]])
+// add files a lead under its gram. One of three bytes has a gram for each byte that may follow it.
+func (x *leadIndex) add(l lead, followers string) {
+	starts := []string{l.text}
+	if len(l.text) < gramSize {
+		starts = nil
+		for _, c := range followers {
+			starts = append(starts, l.text+string(c))
+		}
 	}
-	bucket := &x.buckets[hashGram(gram)]
-	if *bucket == 0 {
-		*bucket = uint8(len(x.leads))
-		x.leads = append(x.leads, nil)
-	}
-	if !slices.Contains(x.leads[*bucket], l) {
-		x.leads[*bucket] = append(x.leads[*bucket], l)
+	for _, start := range starts {
+		gram := gramOf(start)
+		x.mayHave[hashOf(gram)] = true
+		x.leads[gram] = append(x.leads[gram], l)
 	}
 }
 
-func hashGram(gram uint32) uint32 {
+func gramOf(text string) uint32 {
+	_ = text[3] // One check of the length lets the compiler read all four bytes at once.
+	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) & anyCase
+}
+
+func hashOf(gram uint32) uint32 {
 	const golden = 0x9E3779B1
-	return gram * golden >> (32 - gramBits)
+	return gram * golden >> (32 - hashBits)
 }
 
-// bucket looks up the gram in the low four bytes.
-func (x *leadIndex) bucket(bytes uint64) uint8 { return x.buckets[hashGram(uint32(bytes))] }
-
-// next reads on from an offset until the last four bytes may be a lead's. gram is that of the bytes before the offset.
-func (x *leadIndex) next(text string, from int, gram uint32) (end int, _ uint32) {
-	// Four bytes are tested at once, since most of the time of a search is spent here.
-	for ; from+gramSize <= len(text); from += gramSize {
-		four := text[from : from+gramSize]
-		folded := uint64(x.folded[four[0]])<<24 | uint64(x.folded[four[1]])<<16 | uint64(x.folded[four[2]])<<8 | uint64(x.folded[four[3]])
-		both := uint64(gram)<<32 | folded
-		if x.bucket(both>>24)|x.bucket(both>>16)|x.bucket(both>>8)|x.bucket(both) != 0 {
-			break
-		}
-		gram = uint32(folded)
-	}
-	for i := from; i < len(text); i++ {
-		gram = gram<<8 | uint32(x.folded[text[i]])
-		if x.buckets[hashGram(gram)] != 0 {
-			return i + 1, gram
+// next returns the first offset in a text at which a lead may stand, or -1. Most of a search's time is spent here, so it takes four steps in each turn.
+func (x *leadIndex) next(text string, at int) int {
+	for ; at+gramSize+3 <= len(text); at += 4 {
+		near := text[at : at+gramSize+3]
+		switch {
+		case x.mayHave[hashOf(gramOf(near[:4]))]:
+			return at
+		case x.mayHave[hashOf(gramOf(near[1:5]))]:
+			return at + 1
+		case x.mayHave[hashOf(gramOf(near[2:6]))]:
+			return at + 2
+		case x.mayHave[hashOf(gramOf(near[3:]))]:
+			return at + 3
 		}
 	}
-	return -1, gram
+	if at+gramSize <= len(text) {
+		return at
+	}
+	return -1
 }
 
 // leadsIn gives each lead of a text, with its offset.
 func leadsIn(text string) iter.Seq2[int, *lead] {
 	return func(yield func(int, *lead) bool) {
 		x := loadLeads()
-		for end, gram := x.next(text, 0, 0); end >= 0; end, gram = x.next(text, end, gram) {
-			leads := x.leads[x.buckets[hashGram(gram)]]
+		for at := x.next(text, 0); at >= 0; at = x.next(text, at+1) {
+			leads := x.leads[gramOf(text[at:])]
 			for i := range leads {
-				at := end - gramSize
-				if leads[i].kind == startsKey { // Its gram starts with the byte before it.
-					at++
-				}
-				if at >= 0 && leads[i].standsAt(text, at) && !yield(at, &leads[i]) {
+				if leads[i].standsAt(text, at) && !yield(at, &leads[i]) {
 					return
 				}
 			}

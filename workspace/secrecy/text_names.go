@@ -26,7 +26,7 @@ var (
 	// keyKinds are the words before key that make it a credential.
 	keyKinds = strings.Fields("api access secret private subscription auth license licence app application functions master admin account signing service integration routing encryption")
 	// markerKinds are the words before token that make it a place in a list, or a part of a text.
-	markerKinds = strings.Fields("page next previous prev continuation cursor pagination paging sync delta skip resume idempotency request client start end stop eos bos pad")
+	markerKinds = strings.Fields("page next previous prev continuation cursor pagination paging sync delta skip resume progress idempotency request client start end stop eos bos pad")
 
 	// A value without quotes. It may be a login or end in base64's padding, and is not read on through further names.
 	bareValue = pattern("^[^\\s&;,#\"'`\\\\):=]*(?:[:=]+[^\\s&;,#\"'`\\\\):=]*)?")

@@ -1,8 +1,8 @@
 package escaped
 
 import (
+	"bytes"
 	"encoding/binary"
-	"math/bits"
 )
 
 // JSON in a JSON string has an escaped quote every few bytes. These functions take such text eight bytes at a time.
@@ -43,27 +43,37 @@ func appendUnescapingQuotes(plain, text []byte) (_, rest []byte) {
 
 // endOfString returns the offset after the string that starts at an offset.
 func endOfString(value []byte, start int) int {
-	for at := start + 1; at < len(value); {
-		if at+8 <= len(value) {
-			word := binary.LittleEndian.Uint64(value[at:])
-			quotes := bytesEqual(word, '"')
-			slashes := bytesEqual(word, '\\')
-			// Unless two backslashes follow each other, each escapes the byte after it.
-			if slashes&(slashes<<8) == 0 {
-				if bare := quotes &^ (slashes << 8); bare != 0 {
-					return at + bits.TrailingZeros64(bare)/8 + 1
-				}
-				at += 8 + int(slashes>>63)
-				continue
-			}
+	for at := start + 1; ; at = passEscapedQuotes(value, at+1) {
+		next := bytes.IndexByte(value[at:], '"')
+		if next < 0 {
+			return len(value)
 		}
-		switch value[at] {
-		case '"':
+		at += next
+		slashes := 0
+		for value[at-1-slashes] == '\\' {
+			slashes++
+		}
+		if slashes%2 == 0 {
 			return at + 1
-		case '\\':
-			at++
 		}
-		at++
 	}
-	return len(value)
+}
+
+// passEscapedQuotes moves through a string, from an offset that is inside no escape, until a quote may end it or quotes have become rare.
+func passEscapedQuotes(value []byte, at int) int {
+	const patience = 48
+	for lastQuote := at; at+8 <= len(value) && at-lastQuote < patience; {
+		word := binary.LittleEndian.Uint64(value[at:])
+		quotes := bytesEqual(word, '"')
+		slashes := bytesEqual(word, '\\')
+		// Unless two backslashes follow each other, each escapes the byte after it.
+		if (slashes&(slashes<<8))|(quotes&^(slashes<<8)) != 0 {
+			break
+		}
+		if quotes != 0 {
+			lastQuote = at
+		}
+		at += 8 + int(slashes>>63)
+	}
+	return min(at, len(value))
 }
