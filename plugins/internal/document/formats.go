@@ -3,6 +3,7 @@ package document
 import (
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/eml"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/office"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf"
 )
 
@@ -12,6 +13,7 @@ func formats() []format.Format {
 	return []format.Format{
 		// Formats with a signature.
 		pdf.Format(),
+		office.Format(),
 
 		// Formats that are text.
 		eml.Format(formats),

@@ -1,0 +1,20 @@
+package office
+
+import "slices"
+
+// notes gathers what a reader is to be told of a document, each thing once.
+type notes []string
+
+func (n *notes) add(sentence string) {
+	if !slices.Contains(*n, sentence) {
+		*n = append(*n, sentence)
+	}
+}
+
+func (n *notes) list() []string { return *n }
+
+// These stand in a cell that is merged with the one above it or to its left. Repeating the value would count a number twice.
+const (
+	mergedAbove = "(merged ↑)"
+	mergedLeft  = "(merged ←)"
+)
