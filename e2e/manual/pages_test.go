@@ -23,6 +23,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/slack/slacktest"
 	"github.com/patchbay-mcp/patchbay/plugins/sql/sqltest"
 	"github.com/patchbay-mcp/patchbay/plugins/wialon/wialontest"
+	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
 // plan is what a page's commands need. A page with none runs as it is written.
@@ -93,6 +94,14 @@ var plans = map[string]plan{
 	"docs/workspaces.md": {
 		prepare: func(s *stage) { s.Run("server", "add", "docs", "--type", "filesystem", "--set", "root=.") },
 		prints:  []string{"pbk_"},
+	},
+	"docs/audit.md": {
+		prepare: func(s *stage) {
+			s.Run("key", "create")
+			s.replace("rec_…", harness.JSON[[]workspace.AuditRecord](s.Installation, "audit")[0].ID.String())
+		},
+		prints: []string{"create a key", "The log continues from the checkpoint"},
+		notRun: []notRun{since("it runs until it is interrupted; e2e/controls follows the log", "patchbay audit --follow")},
 	},
 	"docs/people.md": {
 		prepare: func(s *stage) {
