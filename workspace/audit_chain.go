@@ -45,20 +45,23 @@ func (c auditChain) lock(t db.Tx, orgs ...string) (lockedHeads, error) {
 
 // lockGenuine leaves out a head that was changed, since saving it would put a seal on the change.
 func (c auditChain) lockGenuine(t db.Tx, orgs []string) (lockedHeads, error) {
-	var found []auditHead
-	var err error
-	if c.shared {
-		found, err = auditHeads(t, `org = ANY($1) ORDER BY org <> '`+allChains+`' FOR UPDATE`, orgs)
-	} else {
+	where, argument := `org = ANY($1) ORDER BY org <> '`+allChains+`' FOR UPDATE`, []any{orgs}
+	if !c.shared {
 		list, _ := json.Marshal(orgs, verbatim) // Strings always encode.
-		found, err = auditHeads(t, `org IN (SELECT value FROM json_each($1))`, string(list))
+		where, argument = `org IN (SELECT value FROM json_each($1))`, []any{string(list)}
 	}
 	heads := lockedHeads{}
-	for i, head := range found {
-		if head.isGenuine(c.key) {
-			heads[head.org] = &found[i]
+	// QueryEach shares a round trip with the statements before it.
+	err := t.QueryEach(`SELECT `+headColumns+` FROM audit_heads WHERE `+where, [][]any{argument}, func(_ int, row db.Row) error {
+		var head auditHead
+		if err := row.Scan(head.columns()...); err != nil {
+			return err
 		}
-	}
+		if head.isGenuine(c.key) {
+			heads[head.org] = &head
+		}
+		return nil
+	})
 	return heads, err
 }
 
@@ -116,12 +119,13 @@ func (c auditChain) extend(t db.Tx, heads lockedHeads, links []auditLink) error 
 		all.end = chainMark{position: link.position, storedAt: now}
 		all.links++
 	}
-	// A link that someone else has put past the end gives way, or it would stop the log for good.
-	err := t.ExecAll(db.Upsert("audit_links", linkColumns), rows)
-	if err != nil {
-		return err
-	}
-	return c.save(t, heads)
+	return t.Together(func(t db.Tx) error {
+		// A link that someone else has put past the end gives way, or it would stop the log for good.
+		if err := t.ExecAll(db.Upsert("audit_links", linkColumns), rows); err != nil {
+			return err
+		}
+		return c.save(t, heads)
+	})
 }
 
 // begin notes in its chain that an organization was made.

@@ -31,16 +31,12 @@ func (s *AuditStore) Add(ctx context.Context, name string, batch *AuditBatch) er
 		if err := claimBatch(t, name, links[0]); err != nil {
 			return err
 		}
-		if err := addRows(t, batch); err != nil {
-			return err
-		}
-		if err := addActivity(t, batch); err != nil {
-			return err
-		}
-		if err := addTerms(t, batch); err != nil {
-			return err
-		}
-		return s.addLinks(t, links)
+		return t.Together(func(t db.Tx) error {
+			if err := addBatch(t, batch); err != nil {
+				return err
+			}
+			return s.addLinks(t, links)
+		})
 	})
 	if errors.Is(err, ErrConflict) {
 		return nil
@@ -65,6 +61,16 @@ func claimBatch(t db.Tx, name string, first auditLink) error {
 		return ErrConflict
 	}
 	return err
+}
+
+func addBatch(t db.Tx, batch *AuditBatch) error {
+	if err := addRows(t, batch); err != nil {
+		return err
+	}
+	if err := addActivity(t, batch); err != nil {
+		return err
+	}
+	return addTerms(t, batch)
 }
 
 func addRows(t db.Tx, batch *AuditBatch) error {

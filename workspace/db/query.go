@@ -5,9 +5,6 @@ import (
 	"database/sql"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // Tx is a database handle bound to a context: a transaction, or a pool of connections.
@@ -20,6 +17,8 @@ type Tx struct {
 	}
 	// postgres is the connection of a transaction on Postgres, and otherwise nil.
 	postgres *sql.Conn
+	// pipeline is set inside Together.
+	pipeline *pipeline
 }
 
 // Context is the one that the handle's statements run in.
@@ -30,12 +29,18 @@ func (t Tx) SQL() *sql.Tx { return t.db.(*sql.Tx) }
 
 // Exec runs a statement.
 func (t Tx) Exec(query string, args ...any) error {
+	if err := t.flush(); err != nil {
+		return err
+	}
 	_, err := t.db.ExecContext(t.ctx, query, storable(args)...)
 	return classify(err)
 }
 
 // Must runs a statement, and returns otherwise if it touched no row.
 func (t Tx) Must(otherwise error, query string, args ...any) error {
+	if err := t.flush(); err != nil {
+		return err
+	}
 	result, err := t.db.ExecContext(t.ctx, query, storable(args)...)
 	if err != nil {
 		return classify(err)
@@ -52,6 +57,9 @@ func (t Tx) Must(otherwise error, query string, args ...any) error {
 
 // Query returns rows for a caller that may stop early. The caller closes them.
 func (t Tx) Query(query string, args ...any) (*sql.Rows, error) {
+	if err := t.flush(); err != nil {
+		return nil, err
+	}
 	rows, err := t.db.QueryContext(t.ctx, query, storable(args)...)
 	return rows, classify(err)
 }
@@ -59,7 +67,7 @@ func (t Tx) Query(query string, args ...any) (*sql.Rows, error) {
 // Each runs one statement for each row that rows yields, which stops when told false. A row's values must not change afterwards.
 func (t Tx) Each(query string, rows func(run func(args ...any) bool)) error {
 	if t.postgres != nil {
-		return t.pipeline(query, rows)
+		return t.Together(func(t Tx) error { return t.pipeline.add(t, query, rows) })
 	}
 	statement, err := t.db.PrepareContext(t.ctx, query)
 	if err != nil {
@@ -85,34 +93,6 @@ func (t Tx) ExecAll(query string, rows [][]any) error {
 			}
 		}
 	}))
-}
-
-// pipeline is Each without a round trip for every row. It sends about a MiB at a time.
-func (t Tx) pipeline(query string, rows func(run func(args ...any) bool)) (err error) {
-	queued := &pgx.Batch{}
-	size := 0
-	send := func(conn any) error {
-		defer func() {
-			queued = &pgx.Batch{}
-			size = 0
-		}()
-		return conn.(*stdlib.Conn).Conn().SendBatch(t.ctx, queued).Close()
-	}
-	rows(func(args ...any) bool {
-		queued.Queue(query, storable(args)...)
-		for _, arg := range args {
-			data, _ := arg.([]byte)
-			size += 64 + len(data)
-		}
-		if size > 1<<20 {
-			err = t.postgres.Raw(send)
-		}
-		return err == nil
-	})
-	if size > 0 {
-		return t.postgres.Raw(send)
-	}
-	return err
 }
 
 // storable replaces what Postgres refuses in text, so that a name with it is just not found.

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // Row is the present row of a query.
@@ -44,7 +43,7 @@ func (t Tx) QueryEach(query string, arguments [][]any, read func(i int, row Row)
 		return nil
 	}
 	if t.postgres != nil {
-		return classify(t.queryPipeline(query, arguments, read))
+		return t.Together(func(t Tx) error { return t.queryPipeline(query, arguments, read) })
 	}
 	statement, err := t.db.PrepareContext(t.ctx, query)
 	if err != nil {
@@ -68,13 +67,10 @@ func (t Tx) QueryEach(query string, arguments [][]any, read func(i int, row Row)
 }
 
 func (t Tx) queryPipeline(query string, arguments [][]any, read func(int, Row) error) error {
-	queued := &pgx.Batch{}
 	for i, args := range arguments {
-		queued.Queue(query, args...).Query(func(rows pgx.Rows) error { return readRows(i, rows, read) })
+		t.pipeline.queued.Queue(query, args...).Query(func(rows pgx.Rows) error { return readRows(i, rows, read) })
 	}
-	return t.postgres.Raw(func(conn any) error {
-		return conn.(*stdlib.Conn).Conn().SendBatch(t.ctx, queued).Close()
-	})
+	return t.flush()
 }
 
 func readRows(i int, rows resultRows, read func(int, Row) error) error {
