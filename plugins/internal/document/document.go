@@ -86,12 +86,13 @@ func read(ctx context.Context, known []format.Format, file File, selection Selec
 		if problem := recover(); problem != nil {
 			err = format.Damaged("%v", problem)
 		}
-		// A format may have taken these two for damage, or for the end of the file.
-		if storage.failure != nil {
+		// A format may have taken a failure of the storage or of the budget for damage.
+		switch exceeded := opened.Budget.Err(); {
+		case storage.failure != nil:
 			err = fmt.Errorf("could not be read: %w", storage.failure)
-		} else if exceeded := opened.Budget.Err(); errors.Is(exceeded, format.ErrLimit) {
+		case err != nil && errors.Is(exceeded, format.ErrLimit):
 			err = exceeded
-		} else if exceeded != nil {
+		case err != nil && exceeded != nil:
 			err = fmt.Errorf("was not read to the end: %w", exceeded)
 		}
 	}()

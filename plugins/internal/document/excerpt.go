@@ -35,12 +35,17 @@ func excerptOf(document format.Document, budget *format.Budget, selection Select
 	var text strings.Builder
 	var shown, empty []int
 	for len(parts) > 0 && len(shown) < maxParts && text.Len() < length {
-		if err := budget.Err(); err != nil {
-			return Excerpt{}, err
-		}
 		part := parts[0]
 		view := &window{skip: offset, room: length - text.Len()}
 		err := document.Write(part, view)
+		exceeded := budget.Err()
+		// The next call starts at this part with a whole budget.
+		if errors.Is(exceeded, format.ErrLimit) && len(shown) > 0 {
+			break
+		}
+		if exceeded != nil {
+			return Excerpt{}, exceeded
+		}
 		if err != nil && !view.full {
 			return Excerpt{}, err
 		}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
+	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
@@ -19,7 +21,7 @@ const MaxDownload = 64 << 20
 // "use save_file". It closes the file's body.
 func Show(ctx context.Context, file kit.Download, selection Selection, advice string) (sdk.Result, error) {
 	defer file.Body.Close()
-	content, err := io.ReadAll(io.LimitReader(file.Body, MaxDownload+1))
+	content, err := download(file.Body)
 	if err != nil {
 		return sdk.Result{}, err
 	}
@@ -35,5 +37,17 @@ func Show(ctx context.Context, file kit.Download, selection Selection, advice st
 	if err != nil {
 		return sdk.Result{}, err
 	}
+	excerpt.Markdown = kit.OmitEmbedded(excerpt.Markdown)
 	return excerpt.Result(), nil
+}
+
+// download reads one byte more than can be shown. Of a picture, a sound or a film, that is much less.
+func download(body io.Reader) ([]byte, error) {
+	const maxMedia = 5 << 20
+	start, err := io.ReadAll(io.LimitReader(body, maxMedia+1))
+	kind, _, _ := strings.Cut(http.DetectContentType(start), "/")
+	if err != nil || len(start) <= maxMedia || kind == "image" || kind == "audio" || kind == "video" {
+		return start, err
+	}
+	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(start), body), MaxDownload+1))
 }

@@ -120,10 +120,10 @@ func (c *canvas) run(content []byte) {
 				c.file.Faults++
 			}
 			return
-		case v.Is("ID"):
-			scanner.SkipImage()
-			c.drawPicture()
 		case v.Kind == object.Keyword:
+			if v.Is("ID") {
+				scanner.SkipImage()
+			}
 			c.operate(v.Text(), &args)
 			clear(args[:count])
 			count = 0
@@ -158,6 +158,8 @@ func (c *canvas) operate(operator string, args *operands) {
 		} else {
 			c.drawForm(drawn)
 		}
+	case "ID":
+		c.drawPicture()
 	case "BMC", "BDC":
 		c.beginMark(args[1])
 	case "EMC":

@@ -112,7 +112,7 @@ func (c *canvas) showString(codes string) {
 	}
 	// Modest spacing between letters belongs to them. More than that is how some writers separate words.
 	tracking := 0.0
-	if share := c.charSpacing / c.size / c.font.Scale; -0.5 < share && share < 0.15 {
+	if share := c.charSpacing / c.size / c.font.Scale; 0 < share && share < 0.15 {
 		tracking = c.charSpacing / c.size
 	}
 	for char := range c.font.Chars(codes) {

@@ -123,8 +123,13 @@ func (m *cmap) isEmpty() bool { return len(m.texts) == 0 }
 
 func (m *cmap) text(code uint32) (string, bool) {
 	encoded, offset, found := m.texts.find(code)
-	if !found || encoded == "" {
-		return "", found
+	if !found {
+		// Some writers give characters as if they were CIDs.
+		first, offset, found := m.cids.find(code)
+		return string(rune(first + offset)), found
+	}
+	if encoded == "" {
+		return "", true
 	}
 	units := unitsOf(encoded[:min(len(encoded), maxText)])
 	units[len(units)-1] += uint16(offset)

@@ -17,7 +17,8 @@ import (
 // loadSimple reads a font with one byte a character.
 func loadSimple(dictionary object.Value, toUnicode *cmap, budget *format.Budget) (chars *[256]Char, scale float64) {
 	chars = new([256]Char)
-	texts := encodingOf(dictionary, toUnicode, budget)
+	texts := baseEncodingOf(dictionary, toUnicode, budget)
+	applyDifferences(texts, dictionary.Get("Encoding").Get("Differences"))
 	for code := range chars {
 		text, found := toUnicode.text(uint32(code))
 		if !found {
@@ -66,8 +67,8 @@ func scaleOf(chars *[256]Char) float64 {
 	return 2 * median
 }
 
-// encodingOf returns the text of each code, as far as the font's encoding tells it.
-func encodingOf(dictionary object.Value, toUnicode *cmap, budget *format.Budget) *[256]string {
+// baseEncodingOf returns the text that each code has unless the font says otherwise.
+func baseEncodingOf(dictionary object.Value, toUnicode *cmap, budget *format.Budget) *[256]string {
 	encoding := dictionary.Get("Encoding")
 	base := cmp.Or(encoding.Text(), encoding.Get("BaseEncoding").Text())
 	name := dictionary.Get("BaseFont").Text()
@@ -82,6 +83,8 @@ func encodingOf(dictionary object.Value, toUnicode *cmap, budget *format.Budget)
 	case base == "WinAnsiEncoding" || dictionary.Get("Subtype").Text() == "TrueType":
 		texts = tableOfCharmap(charmap.Windows1252)
 		texts[0x7f] = "•"
+	case dictionary.Get("Subtype").Text() == "Type3":
+		texts = tableOfBitmapFont(dictionary.Get("Widths"), dictionary.Get("FirstChar").Int())
 	default:
 		texts = tableOf(standardEncoding)
 		if toUnicode.isEmpty() {
@@ -90,14 +93,37 @@ func encodingOf(dictionary object.Value, toUnicode *cmap, budget *format.Budget)
 			budget.Release(len(program))
 		}
 	}
+	return texts
+}
+
+// applyDifferences reads a list of codes and glyphs' names.
+func applyDifferences(texts *[256]string, differences object.Value) {
 	code := 0
-	for _, item := range encoding.Get("Differences").Items() {
+	for _, item := range differences.Items() {
 		if item.Kind == object.Number {
 			code = item.Int()
 			continue
 		}
 		setName(texts, code, item.Text())
 		code++
+	}
+}
+
+// tableOfBitmapFont guesses at a Type 3 font, whose glyphs often have numbers
+// for names. A few codes above ASCII are accented letters. Many are another alphabet.
+func tableOfBitmapFont(widths object.Value, first int) *[256]string {
+	const firstAccented, mostAccented = 0xc0, 12
+	texts := tableOfCharmap(charmap.ISO8859_1)
+	clear(texts[0x7f:firstAccented])
+	clear(texts[:' '])
+	used := 0
+	for code := firstAccented; code < len(texts); code++ {
+		if widths.At(code-first).Float() != 0 {
+			used++
+		}
+	}
+	if used > mostAccented {
+		clear(texts[firstAccented:])
 	}
 	return texts
 }

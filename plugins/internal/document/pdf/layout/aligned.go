@@ -2,7 +2,6 @@ package layout
 
 import (
 	"slices"
-	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,70 +9,46 @@ import (
 
 const (
 	maxColumns = 100
+	// cellGap is wider than a space between words.
+	cellGap = 0.45
 	// maxRowGap is the furthest that two rows' baselines are apart.
 	maxRowGap = 3.5
 	// maxLoneLines is how many lines with one cell may follow each other in a table.
 	maxLoneLines = 4
 )
 
-// extent is the stretch from left to right that a column's text covers.
-type extent struct{ left, right float64 }
-
-// columns are sorted and do not overlap.
-type columns []extent
-
-// overlapped returns the range of columns that a stretch touches.
-func (c columns) overlapped(left, right float64) (first, end int) {
-	first = sort.Search(len(c), func(i int) bool { return c[i].right >= left })
-	end = sort.Search(len(c), func(i int) bool { return c[i].left > right })
-	return first, end
-}
-
-// with returns the columns after a line is added, or false if the line would join two of them.
-func (c columns) with(l line) (columns, bool) {
-	c = slices.Clone(c)
-	for _, p := range l {
-		first, end := c.overlapped(p.left, p.right)
-		switch {
-		case end-first > 1 || len(c) > maxColumns:
-			return nil, false
-		case end > first:
-			c[first] = extent{min(c[first].left, p.left), max(c[first].right, p.right)}
-		default:
-			c = slices.Insert(c, first, extent{p.left, p.right})
+// hasCells reports whether a line has gaps that justifying it does not explain.
+// Those stretch with the other spaces, and are at most three times as wide.
+func hasCells(l line) bool {
+	widest := 0.0
+	var spaces []float64
+	for i, p := range l {
+		if i > 0 {
+			widest = max(widest, (p.left-l[i-1].right)/p.size)
 		}
-	}
-	return c, true
-}
-
-// divide cuts phrases where a gap between their words is in a gutter, since cells can be as close as words.
-func (c columns) divide(l line) (divided line) {
-	for _, p := range l {
-		start := 0
-		for i := 1; i < len(p.words); i++ {
-			before, after := p.words[i-1], p.words[i]
-			_, endOfBefore := c.overlapped(before.left, before.right)
-			firstOfAfter, endOfAfter := c.overlapped(after.left, after.right)
-			isClear := after.left-before.right > 0.45*p.size && !after.monospace || isNumber(before.text) && isNumber(after.text)
-			if isClear && endOfBefore <= firstOfAfter && firstOfAfter < endOfAfter {
-				divided = append(divided, newPhrase(p.words[start:i]))
-				start = i
+		for j := 1; j < len(p.words); j++ {
+			if isNumber(p.words[j].text) || p.words[j].monospace {
+				continue
 			}
+			spaces = append(spaces, (p.words[j].left-p.words[j-1].right)/p.size)
 		}
-		divided = append(divided, newPhrase(p.words[start:]))
 	}
-	return divided
+	if len(l) < 2 || len(spaces) < max(2, len(l)-1) {
+		return len(l) > 1
+	}
+	slices.Sort(spaces)
+	return widest > 3.3*spaces[len(spaces)/2]
 }
 
 // alignedTable reads the table without rules that starts at the first line. It returns how many
 // lines it looked at, and their rows, which are nil if they are no table.
 func alignedTable(lines []line) (rows [][]string, count int) {
-	if len(lines[0]) < 2 {
+	if !hasCells(lines[0]) {
 		return nil, 1
 	}
 	var accepted []line
 	var all, settled columns
-	full := 0
+	full, spanning := 0, 0
 	for i, l := range lines {
 		main := l.main()
 		if main.rows != nil || i-count > maxLoneLines || i > 0 && main.baseline-lines[i-1].main().baseline > maxRowGap*main.size {
@@ -81,7 +56,13 @@ func alignedTable(lines []line) (rows [][]string, count int) {
 		}
 		l = all.divide(l)
 		widened, fits := all.with(l)
-		if !fits {
+		// A long description or a subheading may span the columns, if it is as close as a row.
+		if !fits && len(l) == 1 && full >= 2 && spanning < 2 && spacingOf(lines[i-1], l) < 2.2 {
+			spanning++
+			accepted = append(accepted, l)
+			continue
+		}
+		if !fits || all.areTooWideFor(l) {
 			break
 		}
 		all = widened
@@ -89,10 +70,12 @@ func alignedTable(lines []line) (rows [][]string, count int) {
 		// A lone phrase at the end belongs to the table only as the rest of a later column's cell.
 		first, _ := all.overlapped(l[0].left, l[0].right)
 		isRest := i == count && first > 0 && main.baseline-lines[i-1].main().baseline < 1.4*main.size
-		if len(l) > 1 {
+		isRow := hasCells(l)
+		if isRow {
 			full++
+			spanning = 0
 		}
-		if len(l) > 1 || isRest {
+		if isRow || isRest {
 			count = i + 1
 			settled = all
 		}
@@ -100,10 +83,16 @@ func alignedTable(lines []line) (rows [][]string, count int) {
 	if full < 2 {
 		return nil, 1
 	}
-	for _, l := range accepted[:count] {
+	settled = settled.refined(accepted[:count])
+	for i, l := range accepted[:count] {
+		if i == 0 {
+			l = settled.divideHeadings(l)
+		} else if len(l) > 1 {
+			l = settled.divide(l)
+		}
 		rows = append(rows, rowOf(l, len(settled), func(p *phrase) int {
 			first, _ := settled.overlapped(p.left, p.right)
-			return first
+			return min(first, len(settled)-1)
 		}))
 	}
 	rows = joinHalves(rows)

@@ -148,6 +148,8 @@ type side struct {
 	hasTable             bool
 	// numbers counts the lines that are only an amount or the like.
 	numbers int
+	// fields counts the phrases that are the values of a form.
+	fields int
 }
 
 func sideOf(phrases []*phrase) side {
@@ -159,6 +161,9 @@ func sideOf(phrases []*phrase) side {
 		right = max(right, p.right)
 		total += p.length
 		s.hasTable = s.hasTable || p.rows != nil
+		if p.rows == nil && p.words[0].isWhole {
+			s.fields++
+		}
 		if p.length >= proseLength {
 			inProse += p.length
 			proseLines++
@@ -175,7 +180,7 @@ func sideOf(phrases []*phrase) side {
 			s.numbers++
 		}
 	}
-	s.isProse = proseLines >= 3 && 3*inProse > 2*total
+	s.isProse = proseLines >= 2 && 3*inProse > 2*total
 	s.isJustified = 3*full > 2*len(s.lines)
 	return s
 }
@@ -187,6 +192,9 @@ func areColumns(left, right side, switches int) bool {
 	isDrawnApart := switches <= 1+shorter/5
 	areAlike := min(left.width, right.width) > 0.75*max(left.width, right.width)
 	switch {
+	case 2*right.fields >= len(right.lines), 2*left.fields >= len(left.lines):
+		// Fields are drawn last, but belong beside their labels.
+		return false
 	case !isDrawnApart:
 		return left.isProse && right.isProse && left.isJustified && right.isJustified && areAlike && shorter >= 6
 	case left.hasTable || right.hasTable:

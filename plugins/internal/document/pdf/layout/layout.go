@@ -61,6 +61,7 @@ func Covering(glyphs []Glyph) Glyph {
 }
 
 // view looks at the page so that text of one angle runs to the right, and Y goes down.
+// Placing a point twice gives it back.
 type view struct{ sin, cos float64 }
 
 func viewAt(angle int) view {
@@ -70,36 +71,44 @@ func viewAt(angle int) view {
 
 func (v view) place(p Point) Point { return Point{p.X*v.cos + p.Y*v.sin, p.X*v.sin - p.Y*v.cos} }
 
-// Markdown returns a page's text. Glyphs are in the order in which they were drawn. The
-// direction with the most text comes first. It stops early when the budget is exceeded.
+// Markdown returns a page's text. It changes the glyphs, which are in the order of drawing.
+// The direction with the most text comes first. It stops early when the budget is exceeded.
 func Markdown(glyphs []Glyph, rules []Rule, budget *format.Budget) string {
 	byAngle := map[int][]Glyph{}
-	for _, glyph := range glyphs {
-		glyph.At = viewOf(glyph).place(glyph.At)
-		byAngle[glyph.Angle] = append(byAngle[glyph.Angle], glyph)
+	for rest := glyphs; len(rest) > 0; {
+		angle := rest[0].Angle
+		v := viewAt(angle)
+		end := 0
+		for ; end < len(rest) && rest[end].Angle == angle; end++ {
+			rest[end].At = v.place(rest[end].At)
+		}
+		byAngle[angle] = append(byAngle[angle], rest[:end]...)
+		rest = rest[end:]
 	}
 	angles := slices.SortedFunc(maps.Keys(byAngle), func(a, b int) int {
 		return cmp.Or(len(byAngle[b])-len(byAngle[a]), a-b)
 	})
+	if len(angles) == 0 {
+		return ""
+	}
+	upright := viewAt(angles[0])
+	words := wordsOf(byAngle[angles[0]])
+	grids := gridsOf(rules, upright)
+	var turned [][]*phrase
+	for _, angle := range angles[1:] {
+		phrases := phrasesOf(wordsOf(byAngle[angle]))
+		inCells, rest := turnIntoCells(phrases, viewAt(angle), upright, grids)
+		words = append(words, inCells...)
+		turned = append(turned, rest)
+	}
+
 	w := &writer{budget: budget}
-	for i, angle := range angles {
-		words := wordsOf(byAngle[angle])
-		var tables []*phrase
-		if i == 0 {
-			w.setBodyStyle(words)
-			grids := gridsOf(rules, viewAt(angle))
-			tables, words = ruledTables(grids, words, budget)
-		}
-		for _, region := range readingOrder(append(phrasesOf(words), tables...), 0, budget) {
+	w.setBodyStyle(words)
+	tables, words := ruledTables(grids, words, budget)
+	for _, phrases := range slices.Insert(turned, 0, append(phrasesOf(words), tables...)) {
+		for _, region := range readingOrder(phrases, 0, budget) {
 			w.writeRegion(region)
 		}
 	}
 	return strings.Join(w.blocks, "\n\n")
-}
-
-func viewOf(glyph Glyph) view {
-	if glyph.Angle == 0 {
-		return view{0, 1}
-	}
-	return viewAt(glyph.Angle)
 }

@@ -46,7 +46,7 @@ func phrasesOf(words []word) (phrases []*phrase) {
 	var runs []*phrase
 	for len(words) > 0 {
 		end := 1
-		for end < len(words) && words[end].run == words[0].run && !isFar(words[end-1], words[end]) {
+		for end < len(words) && words[end].run == words[0].run && !words[end].isWhole && !isFar(words[end-1], words[end]) {
 			end++
 		}
 		runs = append(runs, newPhrase(words[:end]))
@@ -155,7 +155,7 @@ func (l line) text() string {
 func touches(a, b word) bool {
 	gap := (b.left - a.right) / max(a.size, b.size)
 	isLevel := math.Abs(a.baseline-b.baseline) < 0.2*a.size
-	if a.isField || b.isField || a.spaced && gap > 0.03 || a.run == b.run || !isLevel {
+	if a.isWhole || b.isWhole || a.spaced && gap > 0.03 || a.run == b.run || !isLevel {
 		return false
 	}
 	return -0.3 < gap && gap < wordGap || areCloseIdeographs(a.text, b.text, gap)

@@ -36,18 +36,43 @@ func ruledTables(grids []*grid, words []word, budget *format.Budget) (tables []*
 	return tables, words
 }
 
+// turnIntoCells makes an upright word of each turned phrase that fits in a cell, as a narrow column's heading does.
+func turnIntoCells(phrases []*phrase, turned, upright view, grids []*grid) (words []word, rest []*phrase) {
+	for _, p := range phrases {
+		middle := (p.top + p.bottom) / 2
+		start := upright.place(turned.place(Point{p.left + 1, middle}))
+		end := upright.place(turned.place(Point{p.right - 1, middle}))
+		i := slices.IndexFunc(grids, func(g *grid) bool {
+			row, column, inside := g.cellAt(start.X, start.Y)
+			lastRow, lastColumn, endsInside := g.cellAt(end.X, end.Y)
+			return inside && endsInside && row == lastRow && column == lastColumn
+		})
+		if i < 0 {
+			rest = append(rest, p)
+			continue
+		}
+		row, _, _ := grids[i].cellAt(start.X, start.Y)
+		words = append(words, word{
+			text: visualOrder(line{p}.text()), size: p.size, run: -1, isWhole: true,
+			left: start.X - p.size/2, right: start.X + p.size/2, baseline: (grids[i].ys[row] + grids[i].ys[row+1]) / 2,
+		})
+	}
+	return words, rest
+}
+
 // rowsOf returns the text of cells, or nil if the lines do not divide the text as a table's would.
 func rowsOf(cells [][][]word) (rows [][]string) {
 	// A line is crowded if it has columns of its own.
-	lineCount, crowded, tallest := 0, 0, 0
+	filled, crowded := make([]int, len(cells[0])), make([]int, len(cells[0]))
+	tallest := 0
 	for _, row := range cells {
 		lines := make([][]line, len(row))
 		for column, words := range row {
 			lines[column] = linesOf(phrasesOf(words))
-			lineCount += len(lines[column])
+			filled[column] += len(lines[column])
 			for _, l := range lines[column] {
 				if isCrowded(l) {
-					crowded++
+					crowded[column]++
 				}
 			}
 		}
@@ -62,9 +87,14 @@ func rowsOf(cells [][][]word) (rows [][]string) {
 		}
 		rows = append(rows, texts)
 	}
+	for column, count := range crowded {
+		if count >= 2 && 2*count > filled[column] {
+			return nil
+		}
+	}
 	rows = withoutEmpty(rows)
 	const tallestCell = 30
-	if len(rows) < 2 || len(rows[0]) < 2 || 5*crowded > lineCount || tallest > tallestCell {
+	if len(rows) < 2 || len(rows[0]) < 2 || tallest > tallestCell {
 		return nil
 	}
 	return rows

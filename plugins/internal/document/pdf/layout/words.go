@@ -22,7 +22,9 @@ const (
 type word struct {
 	text                        string
 	left, right, baseline, size float64
-	bold, monospace, isField    bool
+	bold, monospace             bool
+	// isWhole marks text, such as the value of a field, that is never part of another word.
+	isWhole bool
 	// order is the word's place in the order of drawing, and run is shared by words that were drawn in one go.
 	order, run int
 	// spaced says that a space character follows.
@@ -31,6 +33,7 @@ type word struct {
 
 // wordsOf joins glyphs that were drawn one after the other.
 func wordsOf(glyphs []Glyph) (words []word) {
+	glyphs = withoutRepeats(glyphs)
 	for run := 0; len(glyphs) > 0; run++ {
 		end := 1
 		for end < len(glyphs) && continues(glyphs[end-1], glyphs[end]) {
@@ -40,6 +43,27 @@ func wordsOf(glyphs []Glyph) (words []word) {
 		glyphs = glyphs[end:]
 	}
 	return words
+}
+
+// withoutRepeats drops glyphs that are drawn again in the same place, as where a picture divides the page into strips.
+func withoutRepeats(glyphs []Glyph) []Glyph {
+	// An imprint is a character in one square point of the page.
+	type imprint struct{ first, x, y int32 }
+	drawnAt := make(map[imprint]float64, len(glyphs))
+	return slices.DeleteFunc(glyphs, func(g Glyph) bool {
+		first, _ := utf8.DecodeRuneInString(g.Text)
+		if first == ' ' || g.Width < 1 || g.IsField {
+			return false
+		}
+		x, y := int32(math.Round(g.At.X)), int32(math.Round(g.At.Y))
+		for near := x - 1; near <= x+1; near++ {
+			if earlier, found := drawnAt[imprint{first, near, y}]; found && math.Abs(earlier-g.At.X) < min(1, 0.1*g.Size) {
+				return true
+			}
+		}
+		drawnAt[imprint{first, x, y}] = g.At.X
+		return false
+	})
 }
 
 func gapBetween(a, b Glyph) float64 { return (b.At.X - a.At.X - a.Width) / max(a.Size, b.Size) }
@@ -101,7 +125,7 @@ func appendWords(words []word, glyphs []Glyph, run int) []word {
 			}
 		}
 		if len(text) == 0 {
-			current = word{left: glyph.At.X, right: glyph.At.X, bold: glyph.Bold, monospace: glyph.Monospace, isField: glyph.IsField, order: len(words), run: run}
+			current = word{left: glyph.At.X, right: glyph.At.X, bold: glyph.Bold, monospace: glyph.Monospace, isWhole: glyph.IsField, order: len(words), run: run}
 		}
 		if glyph.Size > current.size {
 			current.size = glyph.Size

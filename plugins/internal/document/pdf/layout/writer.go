@@ -131,13 +131,17 @@ func (w *writer) headingPrefix(lines []line, texts []string) string {
 	if len(lines) > 3 || len(text) > longestHeading || strings.HasSuffix(text, ".") || !strings.ContainsFunc(text, unicode.IsLetter) || len(lines[0]) > 2 {
 		return ""
 	}
+	size := lines[0].main().size
 	isBold := len(lines) == 1 && lines[0].all(func(w word) bool { return w.bold }) && !w.bodyIsBold
-	switch ratio := lines[0].main().size / w.bodySize; {
+	isLabelled := strings.Contains(text, ": ")
+	// Ordinary text is no heading just because the page is full of small print.
+	const smallestBody = 9
+	switch ratio := size / max(w.bodySize, smallestBody); {
 	case ratio >= 1.7:
 		return "# "
 	case ratio >= 1.3:
 		return "## "
-	case ratio >= 1.15, isBold && ratio > 0.95:
+	case ratio >= 1.15, isBold && !isLabelled && size > 0.95*w.bodySize:
 		return "### "
 	}
 	return ""
@@ -149,8 +153,7 @@ func textsOf(lines []line) (texts []string) {
 		text := l.text()
 		if last := len(texts) - 1; last >= 0 && isDivided(texts[last], text) {
 			ending, rest, _ := strings.Cut(text, " ")
-			_, hyphen := utf8.DecodeLastRuneInString(texts[last])
-			texts[last] = texts[last][:len(texts[last])-hyphen] + ending
+			texts[last] = mend(texts[last], ending)
 			text = rest
 		}
 		if text != "" {
@@ -158,6 +161,16 @@ func textsOf(lines []line) (texts []string) {
 		}
 	}
 	return texts
+}
+
+// mend drops the hyphen that ends a line, except in an address, a path or a word that has other hyphens.
+func mend(above, ending string) string {
+	_, hyphen := utf8.DecodeLastRuneInString(above)
+	bare := above[:len(above)-hyphen]
+	if strings.ContainsAny(bare[strings.LastIndexByte(bare, ' ')+1:]+ending, "/@_-") {
+		return above + ending
+	}
+	return bare + ending
 }
 
 func isDivided(above, below string) bool {
@@ -171,7 +184,8 @@ func isDivided(above, below string) bool {
 // markLine turns a bullet into Markdown's, and keeps other text from passing for a heading, a table or code.
 func markLine(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
-	if strings.ContainsRune("•◦▪●■‣", first) {
+	isSymbol := (first == utf8.RuneError || unicode.Is(unicode.Co, first)) && strings.HasPrefix(text[size:], " ")
+	if isSymbol || strings.ContainsRune("•◦▪●■‣", first) {
 		return "- " + strings.TrimSpace(text[size:])
 	}
 	if first == '#' || first == '|' || strings.HasPrefix(text, "```") {

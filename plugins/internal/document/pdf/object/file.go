@@ -104,7 +104,8 @@ func (s *Scanner) keep() (v Value, size int) {
 	return v, s.items*itemSize + s.at - start
 }
 
-// objectAt parses the indirect object at an offset. Its number is 0 if there is none.
+// objectAt parses the indirect object at an offset. Its number is 0 if there is none,
+// and its size in memory is 0 if it is not whole.
 func (f *File) objectAt(offset int64) (name id, v Value, size int) {
 	f.scan(offset, func(s *Scanner) {
 		name = id{s.next().Int(), s.next().Int()}
@@ -119,6 +120,9 @@ func (f *File) objectAt(offset int64) (name id, v Value, size int) {
 		}
 		v, size = s.keep()
 		s.skipSpace()
+		if len(s.data)-s.at < len("endobj") {
+			size = 0 // The file is cut off inside the object.
+		}
 		if v.Kind != Dictionary || !bytes.HasPrefix(s.data[s.at:], []byte("stream")) {
 			return
 		}

@@ -13,6 +13,7 @@ func (f *File) repair() error {
 		return nil
 	}
 	f.found = map[int]location{}
+	f.cipher = nil
 	trailer := map[string]Value{}
 	var packs []int
 	for at := range f.search("obj", 0) {
@@ -75,9 +76,6 @@ func (f *File) addPacked(packs []int) {
 		}
 	}
 }
-
-// Repaired reports whether the file's tables were wrong or missing.
-func (f *File) Repaired() bool { return f.found != nil }
 
 // headerBefore finds the two numbers that come before the keyword obj.
 func (f *File) headerBefore(keyword int64) (offset int64, found bool) {

@@ -7,8 +7,9 @@ import (
 
 // These limits bound one value. Past them the scanner stops.
 const (
-	maxDepth = 64
-	maxItems = 400_000
+	maxDepth  = 64
+	maxItems  = 400_000
+	maxString = 4 << 20
 )
 
 // Scanner reads values and keywords from PDF syntax. It is lenient, as viewers are.
@@ -200,7 +201,7 @@ func (s *Scanner) stringOf(text []byte) Value {
 func (s *Scanner) literal() []byte {
 	var text []byte
 	open := 1
-	for s.at++; s.at < len(s.data); {
+	for s.at++; s.at < len(s.data) && len(text) < maxString; {
 		c := s.data[s.at]
 		s.at++
 		switch c {
@@ -213,10 +214,11 @@ func (s *Scanner) literal() []byte {
 			open--
 		}
 		if open == 0 {
-			break
+			return text
 		}
 		text = append(text, c)
 	}
+	s.TooComplex = len(text) >= maxString
 	return text
 }
 
@@ -300,6 +302,13 @@ func unescapeName(word []byte) string {
 // SkipImage passes over the data of an inline image, which follows the operator ID.
 // The data has no stated length, so it ends at the first EI that plain text follows.
 func (s *Scanner) SkipImage() {
+	// Data in ASCII85 is all plain text, but has an end mark of its own.
+	header := s.data[max(0, s.at-256):s.at]
+	header = header[max(0, bytes.LastIndex(header, []byte("BI"))):]
+	if bytes.Contains(header, []byte("/A85")) || bytes.Contains(header, []byte("/ASCII85")) {
+		data, _, _ := bytes.Cut(s.data[s.at:], []byte("~"))
+		s.at += len(data)
+	}
 	for {
 		found := bytes.Index(s.data[s.at:], []byte("EI"))
 		if found < 0 {

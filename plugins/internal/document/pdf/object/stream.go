@@ -65,6 +65,11 @@ func (v Value) length() int64 {
 }
 
 func (f *File) decode(filter string, parameters Value, data []byte) ([]byte, error) {
+	// Starting a decoder takes time, however little it then gives.
+	const startCost = 1 << 10
+	if err := f.budget.Spend(startCost); err != nil {
+		return nil, err
+	}
 	var decoder io.Reader
 	switch filter {
 	case "FlateDecode", "Fl":
