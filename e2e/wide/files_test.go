@@ -37,6 +37,11 @@ var fileRows = []row{
 		s.Run("file", "upload", s.file("long.md", prose(n)))
 		return s.expect("The end.", s.mcp().call("files__read_file", fmt.Sprintf(`{"name":"long.md","length":%d}`, n<<11)))
 	}},
+	{"`read_file`: saved mail", 200, "KiB", func(s *site, n int) func() {
+		const header = "Subject: Plan\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\n"
+		s.Run("file", "upload", s.file("saved.eml", header+prose(n)+"\n--b\nContent-Type: text/plain; name=notes.txt\n\nNotes\n--b--\n"))
+		return s.expect("Subject: Plan", s.mcp().call("files__read_file", `{"name":"saved.eml"}`))
+	}},
 	{"`search_content`", 50, "files", func(s *site, n int) func() {
 		s.notes("notes", n)
 		return s.expect(fmt.Sprintf("März-%d.md", n), s.mcp().call("files__search_content", fmt.Sprintf(`{"folder":"notes","pattern":"No. %d!"}`, n)))

@@ -11,6 +11,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/email"
 )
 
 func gmailTools() []sdk.Feature[connector] {
@@ -167,12 +168,12 @@ type attachmentRef struct {
 	Attachment string `json:"attachment" doc:"Its file name, or its part from gmail_get_message."`
 }
 
-func (c *connector) attachment(ctx context.Context, in attachmentRef) (kit.Download, error) {
+func (c *connector) attachment(ctx context.Context, in attachmentRef, open email.Opener) (kit.Download, error) {
 	m, err := c.fetchMessage(ctx, in.Message)
 	if err != nil {
 		return kit.Download{}, err
 	}
-	return c.mailPart(ctx, m.ID, m.Payload).Download(in.Attachment)
+	return open(c.mailPart(ctx, m.ID, m.Payload), in.Attachment)
 }
 
 type attachmentPages struct {
@@ -181,7 +182,7 @@ type attachmentPages struct {
 }
 
 func (c *connector) getAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
-	file, err := c.attachment(ctx, in.attachmentRef)
+	file, err := c.attachment(ctx, in.attachmentRef, email.Part.Readable)
 	if err != nil {
 		return sdk.Result{}, err
 	}
@@ -194,7 +195,7 @@ type attachmentCopy struct {
 }
 
 func (c *connector) saveAttachment(ctx context.Context, in attachmentCopy) (sdk.Result, error) {
-	file, err := c.attachment(ctx, in.attachmentRef)
+	file, err := c.attachment(ctx, in.attachmentRef, email.Part.Download)
 	if err != nil {
 		return sdk.Result{}, err
 	}

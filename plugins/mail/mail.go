@@ -35,7 +35,7 @@ type connector struct {
 // Plugin defines the mail connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("mail", "Search, read, file and send the mail of any IMAP and SMTP account.",
-		sdk.OwnData[connector]("list_folders", "move", "flag"),
+		sdk.OwnData[connector]("move", "flag"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),

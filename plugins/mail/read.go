@@ -29,7 +29,7 @@ type attachmentRef struct {
 	Attachment string `json:"attachment,omitzero" doc:"Its file name, or its part from get_message. Without it, the whole message as an .eml file."`
 }
 
-func (s *session) attachment(in attachmentRef, open func(email.Part, string) (kit.Download, error)) (kit.Download, error) {
+func (s *session) attachment(in attachmentRef, open email.Opener) (kit.Download, error) {
 	m, err := s.find(in.Message)
 	if err != nil {
 		return kit.Download{}, err

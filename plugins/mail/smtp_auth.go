@@ -19,9 +19,9 @@ func (c smtpClient) signIn(e endpoint) error {
 	var auth smtp.Auth
 	switch {
 	case slices.Contains(mechanisms, "PLAIN"):
-		auth = &answers{"PLAIN", []string{"\x00" + e.user + "\x00" + e.password}}
+		auth = &answers{mechanism: "PLAIN", first: []byte("\x00" + e.user + "\x00" + e.password)}
 	case slices.Contains(mechanisms, "LOGIN"):
-		auth = &answers{"LOGIN", []string{e.user, e.password}}
+		auth = &answers{mechanism: "LOGIN", left: []string{e.user, e.password}}
 	default:
 		return signInError{fmt.Errorf("it takes no password, only %s", list)}
 	}
@@ -35,10 +35,12 @@ func (c smtpClient) signIn(e endpoint) error {
 // answers is a way of signing in that gives fixed answers to the server's prompts.
 type answers struct {
 	mechanism string
-	left      []string
+	// first goes with the command, before any prompt.
+	first []byte
+	left  []string
 }
 
-func (a *answers) Start(*smtp.ServerInfo) (string, []byte, error) { return a.mechanism, nil, nil }
+func (a *answers) Start(*smtp.ServerInfo) (string, []byte, error) { return a.mechanism, a.first, nil }
 
 func (a *answers) Next(_ []byte, more bool) ([]byte, error) {
 	if !more {

@@ -82,6 +82,9 @@ func (p Part) Attachments() []Attachment {
 	})
 }
 
+// Opener is [Part.Download] or [Part.Readable].
+type Opener func(mail Part, wanted string) (kit.Download, error)
+
 // Download opens the attachment that has the given file name or part ID.
 func (p Part) Download(wanted string) (kit.Download, error) {
 	file, err := p.attachment(wanted)

@@ -114,14 +114,16 @@ func (c *conversation) answer(line string) string {
 	}
 }
 
-func (c *conversation) signIn(mechanism string) string {
-	prompt := func() string {
-		answer, _ := base64.StdEncoding.DecodeString(c.ask("334 "))
+func (c *conversation) signIn(arguments string) string {
+	decode := func(encoded string) string {
+		answer, _ := base64.StdEncoding.DecodeString(encoded)
 		return string(answer)
 	}
-	given := prompt()
-	if mechanism == "LOGIN" {
-		given = "\x00" + given + "\x00" + prompt()
+	var given string
+	if first, isPlain := strings.CutPrefix(arguments, "PLAIN "); isPlain && !c.onlyLogin {
+		given = decode(first)
+	} else if arguments == "LOGIN" {
+		given = "\x00" + decode(c.ask("334 VXNlcm5hbWU6")) + "\x00" + decode(c.ask("334 UGFzc3dvcmQ6"))
 	}
 	c.signedIn = given == "\x00"+Me+"\x00"+Password
 	if !c.signedIn {
