@@ -34,12 +34,15 @@ func newAgentBudget(s *step, tools []agentTool) (*agentBudget, error) {
 	isTaken := func(name string) bool {
 		return slices.ContainsFunc(tools, func(t agentTool) bool { return t.Name == name })
 	}
-	return &agentBudget{Budget: budget.Budget{
-		Store:  patientResults{s.service.resultStore, s},
-		Reader: workspace.ResultReader{Workspace: s.caller.Workspace(), Caller: s.caller.Actor(), IsAgent: true},
-		Limit:  cmp.Or(v.Options.Budget.MaxResult, defaultAgentBudget),
-		Tool:   budget.ToolName(isTaken),
-	}}, nil
+	b := &agentBudget{}
+	b.Budget = budget.Budget{
+		Store:   patientResults{s.service.resultStore, s},
+		Reader:  workspace.ResultReader{Workspace: s.caller.Workspace(), Caller: s.caller.Actor(), IsAgent: true},
+		Limit:   cmp.Or(v.Options.Budget.MaxResult, defaultAgentBudget),
+		Tool:    budget.ToolName(isTaken),
+		MayRead: func(id string) bool { return slices.Contains(b.kept, id) },
+	}
+	return b, nil
 }
 
 // contentOf returns what the model gets of a result: one text, and its pictures. If that was cut, it returns the id of the whole too.
@@ -58,9 +61,6 @@ func (b *agentBudget) contentOf(ctx context.Context, result wire.Object) (conten
 // reader returns read_result as a tool of the agent.
 func (b *agentBudget) reader() agentTool {
 	return agentTool{toolDefinedBy(budget.Definition(b.Tool)), func(ctx context.Context, s *step, arguments jsontext.Value) (wire.Object, error) {
-		if given, _ := wire.ParseObject(arguments); given.Has("id") && !slices.Contains(b.kept, given.Text("id")) {
-			return budget.NotKept(), nil
-		}
 		return despiteOutages(s, func() (wire.Object, error) { return b.Read(ctx, arguments) })
 	}}
 }

@@ -88,7 +88,7 @@ func TestALongResultIsCutAndReadOn(t *testing.T) {
 
 func TestProgramsGetWholeResults(t *testing.T) {
 	r := start(t)
-	r.desk(harness.Legacy)
+	d := r.desk(harness.Legacy)
 	r.Run("workspace", "set", "default", "--max-result", "1000", "--tool-mode", "code")
 	c := r.sharedClient()
 	const read = `it mcp-action { tool = "desk__read", arguments = "{{ mcp.arguments }}" }`
@@ -118,6 +118,12 @@ func TestProgramsGetWholeResults(t *testing.T) {
 	playground := r.gateway.URL + "/orgs/default/workspaces/default/playground?tool=desk__read"
 	assert.Contains(t, owner.Submit(playground, "arguments.id", strconv.Quote(long)).Text, "Read on with read_result")
 	assert.NotContains(t, owner.Submit(playground, "arguments.id", strconv.Quote(long), "whole", "on").Text, "Read on with read_result")
+
+	d.list(`{"name":"chart","inputSchema":{"type":"object"},"_meta":{"ui":{"resourceUri":"ui://chart"}}}`)
+	r.Run("server", "test", "desk")
+	host := harness.ConnectWith(t, r.gateway.URL+"/mcp", r.Run("key", "create"), harness.Modern, `{"extensions":{"io.modelcontextprotocol/ui":{}}}`)
+	assert.Equal(t, tickets, host.Call("chart", tickets).Text(), "an app's page is a program")
+	keptID(t, c.ok("desk__chart", tickets))
 }
 
 func TestAnAgentReadsOnAfterItsRunIsReplayed(t *testing.T) {

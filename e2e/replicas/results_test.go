@@ -3,6 +3,9 @@
 package replicas
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -19,4 +22,16 @@ func TestAResultThatOneReplicaCutIsReadOnAnother(t *testing.T) {
 	id := gjson.GetBytes(cut.Result, `_meta.io\.patchbay/cut.id`).Raw
 	r.a.Kill()
 	assert.Contains(t, r.client(r.b.URL, harness.Legacy).Call("read_result", `{"id":`+id+`,"search":"THE END"}`).Text(), "Grüße and the end")
+}
+
+func TestAnOutsideCheckHoldsOnEveryReplica(t *testing.T) {
+	r := start(t)
+	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"action":"refuse"}`) }))
+	t.Cleanup(webhook.Close)
+	c := r.client(r.b.URL, harness.Modern)
+	assert.False(t, c.Call("s__echo", `{}`).IsError())
+	r.run("outside-check set --timeout 1m --url", webhook.URL)
+	assert.Contains(t, c.Call("s__echo", `{}`).Text(), "the outside check refused it")
+	r.run("outside-check remove")
+	assert.False(t, c.Call("s__echo", `{}`).IsError())
 }

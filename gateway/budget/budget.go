@@ -37,6 +37,8 @@ type Budget struct {
 	Limit int
 	// Tool is what the reader calls read_result.
 	Tool string
+	// MayRead, if set, narrows what the reader can read to some of the results that are kept for it.
+	MayRead func(id string) bool
 }
 
 // Cut is what is left of a result that was over its budget.
@@ -73,8 +75,7 @@ func (b Budget) Apply(ctx context.Context, result wire.Object, schema jsontext.V
 		result = result.With("isError", jsontext.Value("true"))
 	}
 	n.shape = shapeOf(kept, min(b.Limit/5, maxShape))
-	n.shown = n.characters // The notice is at its longest with this many digits.
-	beginning := beginningOf(kept.Text, b.Limit-utf8.RuneCountInString(n.text()))
+	beginning := beginningOf(kept.Text, b.Limit-n.greatestLength())
 	n.shown = utf8.RuneCountInString(beginning)
 	result = result.With("content", whole.contentUpTo(beginning, n.text()))
 	result = result.With("_meta", result.Object("_meta").With(MetaCut, n.meta()).JSON())
@@ -121,12 +122,23 @@ func (n notice) text() string {
 		text.WriteString(" The gateway's disk is too full to keep the rest, so ask the tool for less.]")
 	case n.id == "":
 		text.WriteString(" The gateway could not store the rest, so ask the tool for less.]")
+	case n.shown == n.characters:
+		fmt.Fprintf(&text, ` Read that with %s {"id":%q,"path":"$"}, or give it a longer "path" or a "search" too.]`, n.tool, n.id)
 	case n.shape == "":
 		fmt.Fprintf(&text, ` Read on with %s {"id":%q,"offset":%d}, or give it a "search".]`, n.tool, n.id, n.shown)
 	default:
 		fmt.Fprintf(&text, ` Read on with %s {"id":%q,"offset":%d}, or give it a "search" or a "path".]`, n.tool, n.id, n.shown)
 	}
 	return text.String()
+}
+
+// greatestLength is the most characters that the notice takes, however much of the text is shown.
+func (n notice) greatestLength() (length int) {
+	for _, shown := range []int{n.characters - 1, n.characters} {
+		n.shown = shown
+		length = max(length, utf8.RuneCountInString(n.text()))
+	}
+	return length
 }
 
 // withinData is the notice for a model that is given only the structured content.

@@ -134,6 +134,14 @@ func TestStructuredContentWithNoSchemaGoes(t *testing.T) {
 	assert.Equal(t, "500", read(t, b, `"path":"total"`).Get("content.0.text").Str)
 }
 
+func TestAShortTextWithLongDataPointsToThePath(t *testing.T) {
+	b := budgetOf(workspace.MinResultBudget)
+	cut := apply(t, b, `{"content":[{"type":"text","text":"Found 500."}],"structuredContent":`+rows(500)+`}`, `{"type":"object"}`)
+	assert.Equal(t, "Found 500.", cut.Get("content.0.text").Str)
+	assert.Contains(t, cut.Get("content.1.text").Str, `"path":"$"}`)
+	assert.Contains(t, read(t, b, `"path":"$","search":"Zoë 499"`).Get("content.0.text").Str, `{"id":499,`)
+}
+
 func TestDataThatNoValidCutFitsIsMarkedAsFailed(t *testing.T) {
 	cut := apply(t, budgetOf(workspace.MinResultBudget), `{"content":[],"structuredContent":`+rows(500)+`}`, `{"required":["rows"],"properties":{"rows":{"minItems":500}}}`)
 	assert.False(t, cut.Get("structuredContent").Exists())

@@ -29,11 +29,8 @@ func (e *mistakeError) Error() string { return e.text }
 
 func mistakef(format string, args ...any) error { return &mistakeError{fmt.Sprintf(format, args...)} }
 
-// NotKept answers a call of ReadResult for a result that has gone, or that is someone else's. It does not say which.
-func NotKept() wire.Object {
-	return wire.TextResult("No result of yours is kept under this id. It may have expired or made way for newer ones. "+
-		"If it is safe to repeat the call that gave it, do that.", true)
-}
+// notKept does not say whether a result has gone, or is someone else's.
+const notKept = "No result of yours is kept under this id. It may have expired or made way for newer ones. If it is safe to repeat the call that gave it, do that."
 
 // query is the arguments of ReadResult.
 type query struct {
@@ -45,7 +42,7 @@ type query struct {
 func (b Budget) Read(ctx context.Context, arguments jsontext.Value) (wire.Object, error) {
 	result, err := b.read(ctx, arguments)
 	if errors.Is(err, workspace.ErrNotFound) {
-		return NotKept(), nil
+		return wire.TextResult(notKept, true), nil
 	}
 	if mistake, ok := errors.AsType[*mistakeError](err); ok {
 		return wire.TextResult(xstrings.First(mistake.text, b.Limit), true), nil
@@ -57,6 +54,9 @@ func (b Budget) read(ctx context.Context, arguments jsontext.Value) (wire.Object
 	q, err := b.parseQuery(arguments)
 	if err != nil {
 		return nil, err
+	}
+	if b.MayRead != nil && !b.MayRead(q.id) {
+		return nil, workspace.ErrNotFound
 	}
 	if q.path == "" && q.search == "" {
 		text, total, err := b.Store.Text(ctx, b.Reader, q.id, q.offset, q.limit)
@@ -93,8 +93,8 @@ func (b Budget) selected(ctx context.Context, q query) (string, error) {
 		return "", err
 	}
 	text, err := b.Store.Data(ctx, b.Reader, q.id)
-	if err != nil {
-		return "", err
+	if err != nil || len(steps) == 0 {
+		return text, err
 	}
 	data, isJSON := parseData(text)
 	if !isJSON {

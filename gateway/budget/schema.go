@@ -15,8 +15,11 @@ import (
 // A result is shrunk only in ways that no part of its schema can object to, so it needs no validator. One
 // would not do: clients' validators check formats and patterns that Go's cannot even compile.
 
-// maxApplying bounds the schemas that are read for one value. A value with more is left whole.
-const maxApplying = 64
+// These bound the schemas that are read for one value, and for all of a result. Past them, values are left whole.
+const (
+	maxApplying = 64
+	maxReadings = 100_000
+)
 
 // fixingKeywords are those under which a value could become invalid by being shorter, other than by a count.
 var fixingKeywords = []string{
@@ -30,6 +33,8 @@ type schema struct {
 	root  *schema
 	inner map[string]*schema
 	lists map[string][]*schema
+	// readings counts, in the root, the schemas and pairs of alternatives that have been looked at.
+	readings int
 }
 
 func parseSchema(raw jsontext.Value, root *schema) *schema {
@@ -91,9 +96,12 @@ func (d *demands) add(s *schema) {
 		return
 	}
 	d.schemas = append(d.schemas, s)
+	alternatives := s.listAt("oneOf")
+	s.root.readings += 1 + len(alternatives)*len(alternatives)/2
+	isTooMuch := len(d.schemas) > maxApplying || s.root.readings > maxReadings
 	hasOwnReferences := s != s.root && s.Has("$id")
 	isFixing := func(keyword string) bool { return s.Get(keyword) != nil }
-	if len(d.schemas) > maxApplying || hasOwnReferences || slices.ContainsFunc(fixingKeywords, isFixing) || !areDistinct(s.listAt("oneOf")) {
+	if isTooMuch || hasOwnReferences || slices.ContainsFunc(fixingKeywords, isFixing) || !areDistinct(alternatives) {
 		d.fixed = true
 		return
 	}
@@ -105,7 +113,7 @@ func (d *demands) add(s *schema) {
 		}
 		d.add(target)
 	}
-	for _, branch := range slices.Concat(s.listAt("allOf"), s.listAt("anyOf"), s.listAt("oneOf")) {
+	for _, branch := range slices.Concat(s.listAt("allOf"), s.listAt("anyOf"), alternatives) {
 		d.add(branch)
 	}
 }
@@ -113,9 +121,6 @@ func (d *demands) add(s *schema) {
 // areDistinct reports whether a shorter value still fits only one of some alternatives. That is
 // so if each has a type of its own, or, as in a tagged union, a constant of its own in a required member.
 func areDistinct(alternatives []*schema) bool {
-	if len(alternatives) > maxApplying {
-		return false
-	}
 	for i, a := range alternatives {
 		if slices.ContainsFunc(alternatives[:i], func(b *schema) bool { return !a.resolved().excludes(b.resolved()) }) {
 			return false

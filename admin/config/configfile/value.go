@@ -151,7 +151,7 @@ func variableFor(path Path) string {
 	keys := strings.Split(string(path), ".")[1:]
 	if len(keys) > 2 && keys[1] == "command" {
 		keys[1] = "arg"
-	} else if len(keys) > 2 && keys[1] != "url" {
+	} else if len(keys) > 2 && keys[1] != "url" && keys[1] != "outside_check" {
 		keys = slices.Delete(keys, 1, 2)
 	}
 	return variablePrefix + strings.Map(func(r rune) rune {
