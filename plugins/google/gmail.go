@@ -168,12 +168,12 @@ type attachmentRef struct {
 	Attachment string `json:"attachment" doc:"Its file name, or its part from gmail_get_message."`
 }
 
-func (c *connector) attachment(ctx context.Context, in attachmentRef, open email.Opener) (kit.Download, error) {
+func (c *connector) attachment(ctx context.Context, in attachmentRef) (email.Part, error) {
 	m, err := c.fetchMessage(ctx, in.Message)
 	if err != nil {
-		return kit.Download{}, err
+		return email.Part{}, err
 	}
-	return open(c.mailPart(ctx, m.ID, m.Payload), in.Attachment)
+	return c.mailPart(ctx, m.ID, m.Payload).Attachment(in.Attachment)
 }
 
 type attachmentPages struct {
@@ -182,7 +182,11 @@ type attachmentPages struct {
 }
 
 func (c *connector) getAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
-	file, err := c.attachment(ctx, in.attachmentRef, email.Part.Readable)
+	part, err := c.attachment(ctx, in.attachmentRef)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	file, err := part.Readable()
 	if err != nil {
 		return sdk.Result{}, err
 	}
@@ -195,7 +199,11 @@ type attachmentCopy struct {
 }
 
 func (c *connector) saveAttachment(ctx context.Context, in attachmentCopy) (sdk.Result, error) {
-	file, err := c.attachment(ctx, in.attachmentRef, email.Part.Download)
+	part, err := c.attachment(ctx, in.attachmentRef)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	file, err := part.Download()
 	if err != nil {
 		return sdk.Result{}, err
 	}

@@ -74,7 +74,7 @@ func (s *session) describeOdd(uid imap.UID) ([]stored, error) {
 		return nil, failed("read the message", err)
 	}
 	m := s.stored(fetched[0])
-	m.Part = email.Part{ID: "1", Type: "message/rfc822", Name: "message.eml", Size: int(m.size), Header: m.Header, Fetch: s.fetcher(m.id, nil)}
+	m.Part = s.asFile(m)
 	if m.size > maxOdd {
 		return []stored{m}, nil
 	}

@@ -77,7 +77,7 @@ func (s *session) fetch(id messageID, path []int) (io.ReadCloser, error) {
 	if found := command.Next(); found != nil {
 		for item := found.Next(); item != nil; item = found.Next() {
 			if body, isBody := item.(imapclient.FetchItemDataBodySection); isBody && body.Literal != nil {
-				return &download{body.Literal, body.Literal.Size(), command}, nil
+				return &download{content: body.Literal, left: body.Literal.Size(), command: command}, nil
 			}
 		}
 	}
@@ -91,7 +91,16 @@ func (s *session) fetch(id messageID, path []int) (io.ReadCloser, error) {
 type download struct {
 	content io.Reader
 	left    int64
-	io.Closer
+	command io.Closer
+	broken  bool
+}
+
+// Close skips what is left. On a broken connection the library would do that while it reads the same buffer itself.
+func (d *download) Close() error {
+	if d.broken {
+		return nil
+	}
+	return d.command.Close()
 }
 
 // Read fails if the content is cut short, which the library would take for its end.
@@ -104,6 +113,7 @@ func (d *download) Read(p []byte) (int, error) {
 	if err == io.EOF {
 		err = io.ErrUnexpectedEOF
 	}
+	d.broken = err != nil
 	return n, failed("read the message", err)
 }
 

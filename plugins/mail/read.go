@@ -29,16 +29,21 @@ type attachmentRef struct {
 	Attachment string `json:"attachment,omitzero" doc:"Its file name, or its part from get_message. Without it, the whole message as an .eml file."`
 }
 
-func (s *session) attachment(in attachmentRef, open email.Opener) (kit.Download, error) {
+func (s *session) attachment(in attachmentRef) (email.Part, error) {
 	m, err := s.find(in.Message)
 	if err != nil {
-		return kit.Download{}, err
+		return email.Part{}, err
 	}
-	if in.Attachment != "" {
-		return open(m.Part, in.Attachment)
+	if in.Attachment == "" {
+		return s.asFile(m), nil
 	}
-	content, err := s.fetch(m.id, nil)
-	return kit.Download{Name: fmt.Sprintf("message-%d.eml", m.id.uid), Body: content}, err
+	return m.Attachment(in.Attachment)
+}
+
+// asFile presents a whole message as an attachment.
+func (s *session) asFile(m stored) email.Part {
+	name := fmt.Sprintf("message-%d.eml", m.id.uid)
+	return email.Part{ID: "1", Type: "message/rfc822", Name: name, Size: int(m.size), Header: m.Header, Fetch: s.fetcher(m.id, nil)}
 }
 
 type attachmentPages struct {
@@ -47,7 +52,14 @@ type attachmentPages struct {
 }
 
 func (s *session) getAttachment(ctx context.Context, in attachmentPages) (sdk.Result, error) {
-	file, err := s.attachment(in.attachmentRef, email.Part.Readable)
+	part, err := s.attachment(in.attachmentRef)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	if part.Size > document.MaxDownload {
+		return sdk.Result{}, fmt.Errorf("the file is over %d MiB, and is not shown: use save_attachment", document.MaxDownload>>20)
+	}
+	file, err := part.Readable()
 	if err != nil {
 		return sdk.Result{}, err
 	}
@@ -60,7 +72,11 @@ type attachmentCopy struct {
 }
 
 func (s *session) saveAttachment(ctx context.Context, in attachmentCopy) (sdk.Result, error) {
-	file, err := s.attachment(in.attachmentRef, email.Part.Download)
+	part, err := s.attachment(in.attachmentRef)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	file, err := part.Download()
 	if err != nil {
 		return sdk.Result{}, err
 	}

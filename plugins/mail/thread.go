@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -59,10 +60,7 @@ func (s *session) getThread(ctx context.Context, in threadQuery) (sdk.Result, er
 
 // inOrderOfWriting puts a reply after its original even if both arrived in the same second.
 func inOrderOfWriting(a, b stored) int {
-	if order := a.received.Compare(b.received); order != 0 {
-		return order
-	}
-	return len(a.Header.Ancestors()) - len(b.Header.Ancestors())
+	return cmp.Or(a.received.Compare(b.received), len(a.Header.Ancestors())-len(b.Header.Ancestors()), cmp.Compare(a.id.uid, b.id.uid))
 }
 
 // thread gathers the messages that refer to each other. IMAP's own THREAD

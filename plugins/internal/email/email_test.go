@@ -28,7 +28,9 @@ func TestWhatIsComposedIsReadBack(t *testing.T) {
 		read, err := mail.Read(1 << 20)
 		require.NoError(t, err)
 		assert.Equal(t, []string{subject, text, name}, []string{mail.Header.Text("Subject"), read.Body, read.Attachments[0].Name})
-		download, err := mail.Download("2")
+		attached, err := mail.Attachment("2")
+		require.NoError(t, err)
+		download, err := attached.Download()
 		require.NoError(t, err)
 		saved, err := io.ReadAll(download.Body)
 		require.NoError(t, err)
@@ -79,7 +81,9 @@ func FuzzParse(f *testing.F) {
 		assert.True(t, utf8.ValidString(content.Body+mail.Header.Text("Subject")))
 		for _, attached := range content.Attachments {
 			assert.True(t, utf8.ValidString(attached.Name+attached.Type))
-			_, err := mail.Readable(attached.Part)
+			file, err := mail.Attachment(attached.Part)
+			require.NoError(t, err)
+			_, err = file.Readable()
 			assert.True(t, err == nil || strings.Contains(err.Error(), "quotedprintable") || errors.Is(err, io.ErrUnexpectedEOF), err)
 		}
 		assert.Empty(t, ParseHeader(WithoutBcc([]byte(raw))).Get("Bcc"))

@@ -82,39 +82,25 @@ func (p Part) Attachments() []Attachment {
 	})
 }
 
-// Opener is [Part.Download] or [Part.Readable].
-type Opener func(mail Part, wanted string) (kit.Download, error)
-
-// Download opens the attachment that has the given file name or part ID.
-func (p Part) Download(wanted string) (kit.Download, error) {
-	file, err := p.attachment(wanted)
-	if err != nil {
-		return kit.Download{}, err
-	}
-	return file.open()
+// Attachment returns the file that has the given name or part ID.
+func (p Part) Attachment(wanted string) (Part, error) {
+	return kit.Pick("attachment", wanted, p.attachments(), func(p Part) kit.Names { return kit.Names{ID: p.ID, Name: p.Name} })
 }
 
 // Readable is Download for showing: it converts a text from the charset that the mail states to UTF-8.
-func (p Part) Readable(wanted string) (kit.Download, error) {
-	file, err := p.attachment(wanted)
-	if err != nil {
-		return kit.Download{}, err
-	}
-	download, err := file.open()
+func (p Part) Readable() (kit.Download, error) {
+	download, err := p.Download()
 	// A web page states its own charset.
-	if err != nil || file.Charset == "" || !strings.HasPrefix(file.Type, "text/") || file.Type == "text/html" || file.Size > maxTextBytes {
+	if err != nil || p.Charset == "" || !strings.HasPrefix(p.Type, "text/") || p.Type == "text/html" || p.Size > maxTextBytes {
 		return download, err
 	}
 	defer download.Body.Close()
 	content, err := io.ReadAll(download.Body)
-	return kit.Download{Name: download.Name, Body: io.NopCloser(strings.NewReader(decodeCharset(content, file.Charset)))}, err
+	return kit.Download{Name: download.Name, Body: io.NopCloser(strings.NewReader(decodeCharset(content, p.Charset)))}, err
 }
 
-func (p Part) attachment(wanted string) (Part, error) {
-	return kit.Pick("attachment", wanted, p.attachments(), func(p Part) kit.Names { return kit.Names{ID: p.ID, Name: p.Name} })
-}
-
-func (p Part) open() (kit.Download, error) {
+// Download opens an attachment's content.
+func (p Part) Download() (kit.Download, error) {
 	if p.Fetch == nil {
 		p.Fetch = Fetched(nil)
 	}

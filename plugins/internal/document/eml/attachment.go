@@ -38,9 +38,13 @@ func (m *message) convert(attached email.Attachment, out io.Writer) (err error) 
 		_, err := io.WriteString(out, "[This is an enclosed mail, which part 1 quotes.]")
 		return err
 	}
-	download, err := m.Readable(attached.Part)
+	part, err := m.Attachment(attached.Part)
 	if err != nil {
 		return err
+	}
+	download, err := part.Readable()
+	if err != nil {
+		return format.Damaged("%w", err)
 	}
 	content, err := m.budget.ReadAll(download.Body)
 	if err != nil {
