@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -94,9 +95,11 @@ var errOtherSigner = errors.New("signed with another key")
 // open reads a checkpoint that the key has signed.
 func (k signingKey) open(text string) (c checkpoint, _ error) {
 	// Mail, editors and forms change the ends of lines and of the text.
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-	text = strings.ReplaceAll(text, "\r\n", "\n") + "\n"
-	opened, err := note.Open([]byte(text), note.VerifierList(k))
+	var tidy []byte
+	for line := range strings.Lines(strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))) {
+		tidy = fmt.Appendln(tidy, strings.TrimSpace(line))
+	}
+	opened, err := note.Open(tidy, note.VerifierList(k))
 	if _, unknown := errors.AsType[*note.UnverifiedNoteError](err); unknown {
 		return c, errOtherSigner
 	}

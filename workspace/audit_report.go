@@ -97,8 +97,8 @@ func (r AuditReport) Summary(format func(time.Time) string) (lines []string) {
 	say := func(text string, args ...any) { lines = append(lines, fmt.Sprintf(text, args...)) }
 	if r.Records > 0 {
 		say("%s unchanged, from %s to %s.", recordsThat(r.Records, "is", "are"), format(r.From), format(r.To))
-	} else {
-		say("The chain vouches for no record.")
+	} else if r.Intact {
+		say("The chain covers no record yet.")
 	}
 	if r.TooOld > 0 {
 		say("%s too old to be covered: the chain had not begun when the last was made, at %s.", recordsThat(r.TooOld, "is", "are"), format(r.TooOldThrough))

@@ -203,7 +203,7 @@ func TestCheckpointsAreSignedNotes(t *testing.T) {
 	_, err = note.Open([]byte(kept.Checkpoint), note.VerifierList(verifier))
 	require.NoError(t, err)
 
-	mailed := "\ufeff" + strings.ReplaceAll(kept.Checkpoint, "\n", "\r\n") + "\r\n"
+	mailed := "\ufeff" + strings.ReplaceAll(kept.Checkpoint, "\n", " \r\n") + "\r\n"
 	assert.False(t, f.verify(wholeLog, AuditProof{Checkpoint: mailed}).Checkpoint.IsZero())
 	assert.Equal(t, "broken", other.damage(wholeLog, AuditProof{Checkpoint: kept.Checkpoint}))
 	assert.Equal(t, "broken", other.damage(wholeLog, AuditProof{PublicKey: kept.PublicKey}))

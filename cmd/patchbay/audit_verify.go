@@ -93,7 +93,9 @@ func printAuditReport(report workspace.AuditReport) {
 	if report.MoreProblems > 0 {
 		say("\n… and %d more.", report.MoreProblems)
 	}
-	say("%s%s", flagged(!report.Intact, "\n"), strings.Join(report.Summary(when), "\n"))
+	for i, line := range report.Summary(when) {
+		say("%s%s", flagged(i == 0 && !report.Intact, "\n"), line)
+	}
 }
 
 // checkpointCommand returns a command that prints a part of a new checkpoint.

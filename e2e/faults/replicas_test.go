@@ -32,6 +32,7 @@ func startCluster(t *testing.T) *cluster {
 	c.url.Store(&shared.URL)
 	// A data folder's token is good at its own replica only.
 	c.actAsAda()
+	c.Run("person", "set", "ada@example.com", "operator") // Only an operator can verify the whole log.
 	return c
 }
 
