@@ -192,6 +192,33 @@ func TestAllThatAServerSendsIsMasked(t *testing.T) {
 	r.nowhere(visa)
 }
 
+func TestLogsBetweenCallsAreMasked(t *testing.T) {
+	r := start(t)
+	d := &desk{revision: harness.Legacy, tools: []string{readTool}}
+	idle := make(chan struct{})
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method != http.MethodGet {
+			d.ServeHTTP(w, req)
+			return
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		_ = http.NewResponseController(w).Flush()
+		select {
+		case <-idle:
+			fmt.Fprintf(w, "data: %s\n\n", `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"error","data":"`+visa+`"}}`)
+		case <-req.Context().Done():
+		}
+	}))
+	r.Run("server", "add", "desk", "--url", url, "--isolation", "session", "-w", "default")
+	c := r.client(r.Run("key", "create"), harness.Legacy)
+	c.ok("desk__read", "{}")
+	r.Run("workspace", "set", "default", "--mask", "cards")
+	stream := c.Listen(t.Context())
+	close(idle)
+	log, _ := stream.Next()
+	assert.Equal(t, `{"level":"error","data":"[masked:card]"}`, string(log.Params))
+}
+
 func checkFailingCall(t *testing.T, c client) {
 	stream := c.Send(t.Context(), "tools/call", `{"name":"read","_meta":{"progressToken":"`+visa+`","io.modelcontextprotocol/logLevel":"info"}}`)
 	progress, _ := stream.Next()

@@ -203,7 +203,7 @@ func inBase64(text string) string { return base64.StdEncoding.EncodeToString([]b
 func TestMessages(t *testing.T) {
 	// This pattern also matches words of the protocol.
 	m := newMasker(t, masking.Kinds, `word=^(text|user|type|string)$`)
-	image := inBase64("\x89PNG\r\n\x1a\n\x00 ann@example.com")
+	image := inBase64("\x89PNG\r\n\x1a\n\x00 ann@example.com" + strings.Repeat("\x00", 1000))
 	for _, c := range []struct{ message, want string }{
 		{
 			`{"content":[{"type":"text","text":"text"}],"structuredContent":{"type":"user"},"isError":false}`,
@@ -214,6 +214,8 @@ func TestMessages(t *testing.T) {
 			`{"contents":[{"uri":"users://%5Bmasked%3Aemail%5D/a","blob":"` + inBase64("a,[masked:card]\n") + `"}]}`,
 		},
 		{`{"content":[{"type":"image","data":"` + image + `"},{"type":"resource_link","size":` + visa + `}]}`, ""},
+		{`{"content":[{"type":"custom","data":"AAAA ann@example.com","url":"ann@example.com"}]}`, `{"content":[{"type":"custom","data":"AAAA [masked:email]","url":"[masked:email]"}]}`},
+		{`{"mode":"url","url":"https://example.com/?token=` + githubKey + `"}`, ""},
 		{`{"messages":[{"role":"user","content":{"type":"text","text":"` + visa + `"}}]}`, `{"messages":[{"role":"user","content":{"type":"text","text":"[masked:card]"}}]}`},
 		{`{"progressToken":"` + visa + `","progress":` + visa + `,"message":"` + visa + `"}`, `{"progressToken":"` + visa + `","progress":` + visa + `,"message":"[masked:card]"}`},
 		{`{"level":"info","data":` + visa + `}`, `{"level":"info","data":"[masked:card]"}`},

@@ -126,15 +126,19 @@ func (f frame) roleOf(isName, isString bool) role {
 
 // rewriteBlob masks inside base64 that holds text. In an image, a placeholder would hide nothing and break the file.
 func (m *Masker) rewriteBlob(token []byte) ([]byte, kindSet) {
-	const sample = 1024
-	head, _ := base64.StdEncoding.DecodeString(strings.ReplaceAll(string(token[1:min(len(token)-1, sample)]), `\/`, "/"))
-	if !strings.HasPrefix(http.DetectContentType(head), "text/") {
-		return nil, 0
+	// A look at its start spares decoding all of an image.
+	const sampleSize = 512
+	if len(token) > sampleSize {
+		if head, err := decodeBase64(string(token[1:][:sampleSize])); err == nil && !isText(head) {
+			return nil, 0
+		}
 	}
-	encoded := strings.TrimRight(wire.Text(token), "=\r\n")
-	content, err := base64.RawStdEncoding.DecodeString(encoded)
+	content, err := decodeBase64(wire.Text(token))
 	if err != nil { // It is no base64 after all.
 		return m.rewrite(token, inData, nil)
+	}
+	if !isText(content) {
+		return nil, 0
 	}
 	masked, found := m.rewriteText(content)
 	if found == 0 {
@@ -142,3 +146,9 @@ func (m *Masker) rewriteBlob(token []byte) ([]byte, kindSet) {
 	}
 	return wire.Quote(base64.StdEncoding.EncodeToString(masked)), found
 }
+
+func decodeBase64(text string) ([]byte, error) {
+	return base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=\r\n"))
+}
+
+func isText(content []byte) bool { return strings.HasPrefix(http.DetectContentType(content), "text/") }
