@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/redact/escaped"
@@ -38,10 +39,15 @@ func readPercentMark(dst, src []byte) (_ []byte, width int) {
 	return append(dst, byte(code)), len("%40")
 }
 
+// scratch has the memory for each layer. It is kept between results, which spares the collector.
+type scratch [4][]byte
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 // peel undoes escapes as far down as a URL in JSON in JSON in JSON. It returns the texts on the way there, outermost first.
-func peel(text []byte) (plain []byte, layers []layer) {
-	for _, scheme := range []escaped.Scheme{escaped.Backslashes, escaped.Backslashes, escaped.Backslashes, percentMarks} {
-		undone := scheme.Undo(text)
+func (s *scratch) peel(text []byte) (plain []byte, layers []layer) {
+	for i, scheme := range [len(s)]escaped.Scheme{escaped.Backslashes, escaped.Backslashes, escaped.Backslashes, percentMarks} {
+		undone := scheme.UndoInto(&s[i], text)
 		if len(undone.Plain) < len(text) {
 			layers = append(layers, layer{text, undone, scheme.Mark})
 			text = undone.Plain
@@ -67,7 +73,9 @@ func (m *Masker) findBuiltIn(text []byte) (spans []span) {
 	if m.builtIn == 0 {
 		return nil
 	}
-	plain, layers := peel(text)
+	memory := scratches.Get().(*scratch)
+	defer scratches.Put(memory)
+	plain, layers := memory.peel(text)
 	searched := m.withoutPlaceholders(plain)
 	var passwords []span
 	if m.builtIn.has(secret) {
@@ -96,7 +104,9 @@ func (m *Masker) findPatterns(text []byte, isQuoted bool) (spans []span) {
 	if len(m.patterns) == 0 {
 		return nil
 	}
-	plain, layers := peel(text)
+	memory := scratches.Get().(*scratch)
+	defer scratches.Put(memory)
+	plain, layers := memory.peel(text)
 	spans = m.appendMatches(nil, plain)
 	for i, l := range slices.Backward(layers) {
 		l.locate(spans)

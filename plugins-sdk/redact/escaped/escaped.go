@@ -38,13 +38,19 @@ type Text struct {
 }
 
 // Undo undoes one level of escapes in a text of under 2 GiB.
-func (s Scheme) Undo(text []byte) Text {
+func (s Scheme) Undo(text []byte) Text { return s.UndoInto(new([]byte), text) }
+
+// UndoInto is Undo with memory that is used again. It grows the buffer if that is too small.
+func (s Scheme) UndoInto(buffer *[]byte, text []byte) Text {
 	t := Text{Plain: text, scheme: s, written: text}
 	at := bytes.IndexByte(text, s.Mark)
 	if at < 0 {
 		return t
 	}
-	plain := make([]byte, 0, len(text))
+	if cap(*buffer) < len(text) {
+		*buffer = make([]byte, 0, len(text))
+	}
+	plain := (*buffer)[:0]
 	rest := text
 	for ; at >= 0; at = bytes.IndexByte(rest, s.Mark) {
 		plain = append(plain, rest[:at]...)
