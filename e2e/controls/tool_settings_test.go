@@ -205,6 +205,18 @@ func TestToolSettingsHoldForPagesHeadersAndEachPerson(t *testing.T) {
 	assert.Empty(t, headers)
 }
 
+func TestAnOutsideCheckCannotUndoToolSettings(t *testing.T) {
+	r := start(t)
+	d, j, c := r.desk(harness.Legacy), r.judge(), r.sharedClient()
+	r.relist(d, sendTool)
+	r.setTool("send", "--fix", "channel=a", "--hide", "as_user")
+	j.answer("arguments", saying(`{"action":"change","arguments":{"channel":"b","text":"new"}}`))
+	assert.Equal(t, `{"text":"new","channel":"a"}`, c.ok("desk__send", `{"text":"old"}`))
+	j.answer("arguments", saying(`{"action":"change","arguments":{"as_user":"boss"}}`))
+	c.refused("desk__send", `{"text":"old"}`)
+	assert.Len(t, d.take(), 1)
+}
+
 func TestToolSettingsHoldForAccessToFiles(t *testing.T) {
 	r := start(t)
 	r.Run("server", "add", "files", "--type", "files", "-w", "default")

@@ -81,7 +81,7 @@ func (o outsideCheck) askAboutArguments(ctx context.Context, c *Call, webhook *w
 	case c.Method != wire.CallTool && c.Method != wire.GetPrompt:
 		return nil, failedCheck(errors.New("it can only pass or refuse the arguments of " + c.Method))
 	default:
-		return changed.JSON(), nil
+		return withinToolSettings(c, changed)
 	}
 }
 

@@ -2,9 +2,12 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/patchbay-mcp/patchbay/gateway/listing"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
@@ -56,6 +59,22 @@ func noteSettings(c *Call, tool *listing.Item) {
 	if tool.ReadOnly != tool.Original().ReadOnly {
 		c.note(fmt.Sprintf("an owner has corrected its read-only hint to %t", tool.ReadOnly))
 	}
+}
+
+// withinToolSettings holds the arguments that an outside check has changed to the tool's settings. The fixed ones keep their values.
+func withinToolSettings(c *Call, changed wire.Object) (jsontext.Value, error) {
+	adjustment := c.Target.Item.Adjustment
+	if adjustment == nil || adjustment.Arguments == nil {
+		return changed.JSON(), nil
+	}
+	for name := range adjustment.Settings.Fix {
+		changed = changed.With(name, nil)
+	}
+	sent, err := adjustment.Arguments.Complete(changed.JSON())
+	if err != nil {
+		return nil, failedCheck(errors.New("it gave an argument that the tool's settings do not allow"))
+	}
+	return sent, nil
 }
 
 // checkAllStated refuses an access to a file that has no counterpart of a fixed or hidden argument.
