@@ -253,9 +253,13 @@ var plans = map[string]plan{
 		s.Env = append(s.Env, "DEPOT_KEY="+openapitest.Token)
 	}},
 	"plugins/sql/README.md": {
-		prepare: func(s *stage) { s.replace("shop/shop.db", sqltest.File(s.t, sqltest.Shop)) },
-		prints:  []string{"Acme", "rows_affected", "orders.xlsx"},
-		notRun:  []notRun{since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
+		prepare: func(s *stage) {
+			database, err := os.ReadFile(sqltest.File(s.t, sqltest.Shop))
+			require.NoError(s.t, err)
+			s.write("shop/shop.db", string(database))
+		},
+		prints: []string{"Acme", "rows_affected", "orders.xlsx"},
+		notRun: []notRun{since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
 	},
 	"plugins/wialon/README.md": {prepare: func(s *stage) {
 		s.add("fleet", "wialon", map[string]string{"base_url": apitest.Serve(s.t, wialontest.New()).URL, "token": wialontest.Token})

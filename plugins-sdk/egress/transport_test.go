@@ -75,6 +75,7 @@ func TestTrustingOpensOneHostAndPort(t *testing.T) {
 	assert.Zero(t, otherHits.Load())
 
 	assert.Equal(t, []string{"wiki:443"}, Policy{}.Trusting("https://user:pass@Wiki/x").Allow)
+	assert.Equal(t, []string{"db:5432", "db:3306"}, Policy{}.Trusting("postgres://ada@db/shop", "mysql://ada@db/shop").Allow)
 	assert.Empty(t, Policy{}.Trusting("wiki").Allow)
 }
 

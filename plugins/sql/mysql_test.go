@@ -35,13 +35,20 @@ func TestMySQL(t *testing.T) {
 		s := serverShop{name: name, busy: "SELECT count(*) FROM information_schema.processlist WHERE user = '" + name + "' AND info", shop: shop{
 			settings: settings{"url": shopURL("mysql", name, server.Address)}, admin: admin,
 			slow: "SELECT BENCHMARK(1e12, SLEEP(0.001))", long: "repeat('x', ?)",
-			endless: "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999) SELECT a.i FROM n a, n b, n c, n d",
+			endless: "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 999) SELECT a.i FROM n a, n b UNION ALL SELECT SLEEP(36000)",
 		}}
 		s.run(t, sqltest.Shop)
 		return s
 	}
 	runServerSuite(t, newShop, map[string]func(*testing.T, serverShop){
 		"values": testMySQLValues, "ways to write": testMySQLWaysToWrite, "rights": testMySQLRights,
+		"the server's own limit": func(t *testing.T, s serverShop) {
+			if isMariaDB(t, s) {
+				s.checkOwnLimit(t, "SELECT @@max_statement_time", "ALTER USER %s WITH MAX_STATEMENT_TIME 20")
+			} else {
+				s.checkOwnLimit(t, "SELECT @@max_execution_time / 1000", "SET GLOBAL max_execution_time = 20000 -- %s")
+			}
+		},
 		"TLS": func(t *testing.T, s serverShop) {
 			s.checkTLS(t, certificate, "SELECT IF(variable_value = '', 'no', 'yes') FROM "+statusView(t, s)+" WHERE variable_name = 'Ssl_cipher'")
 		},

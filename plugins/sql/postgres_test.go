@@ -60,6 +60,9 @@ func TestPostgres(t *testing.T) {
 	checkPostgresTLS(t, root, newShop(t))
 	runServerSuite(t, newShop, map[string]func(*testing.T, serverShop){
 		"values": testPostgresValues, "ways to write": testPostgresWaysToWrite, "rights": testPostgresRights, "schemas": testPostgresSchemas,
+		"the server's own limit": func(t *testing.T, s serverShop) {
+			s.checkOwnLimit(t, "SELECT extract(epoch FROM current_setting('statement_timeout')::interval)", "ALTER ROLE %s SET statement_timeout = '20s'")
+		},
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/url"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
@@ -88,6 +90,15 @@ func testCancelledAtTheServer(t *testing.T, s serverShop) {
 	// The first rows fill the page, and the server then has nothing to send for hours.
 	server.OK("query", s.call("SELECT "+s.long+" /* marked */ FROM orders UNION ALL SELECT concat(("+s.slow+"))", 200_000))
 	marked.awaitSessions(t, "0")
+}
+
+// checkOwnLimit takes a query for the session's time limit in seconds, and a statement that gives an account one of 20.
+func (s serverShop) checkOwnLimit(t *testing.T, limit, shorten string) {
+	server := s.start(t, settings{"timeout_seconds": "600"})
+	seconds := func() float64 { return gjson.Get(rowsOf(server, args{"sql": limit}), "0.0").Float() }
+	assert.InDelta(t, 600, seconds(), 60)
+	s.run(t, fmt.Sprintf(shorten, s.name))
+	assert.Equal(t, 20.0, seconds())
 }
 
 // testNeverTwice loses the reply to a write.

@@ -61,6 +61,8 @@ func TestSQLiteReachesNoOtherFileAndKeepsNoSetting(t *testing.T) {
 	require.NoError(t, server.Check())
 	assert.Equal(t, "[[7]]", rowsOf(server, s.call("PRAGMA user_version")))
 	assert.Equal(t, `{"rows_affected":1,"insert_id":4}`, server.OK("execute", s.call("INSERT INTO customers (name) VALUES (?)", "New")).Text)
+	assert.Contains(t, server.Fails("execute", s.call("DELETE FROM orders RETURNING zeroblob(9e6), zeroblob(9e6)")), "16 MiB")
+	assert.Equal(t, "3", s.ask(t, "SELECT count(*) FROM orders"), "a write that is reported as failed has changed nothing")
 }
 
 func TestSQLiteSearchesFullTextBesideABrokenView(t *testing.T) {

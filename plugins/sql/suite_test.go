@@ -29,7 +29,7 @@ type shop struct {
 	admin *stdsql.DB
 	// numbered says that placeholders are $1, $2.
 	numbered bool
-	// slow is a query that runs for hours, and endless one whose rows come at once and for as long.
+	// slow is a query that runs for hours, and endless is one that first sends many rows.
 	slow, endless string
 	// long is an expression for a text of ? bytes.
 	long string

@@ -132,7 +132,7 @@ func (s *Server) ConnectError(err error) error {
 
 // SignInError words the server's refusal of a connection.
 func (s *Server) SignInError(message string) error {
-	return fmt.Errorf("the database at %s refused the connection: %s. If that lasts, an administrator must check the user, password and database in the server's settings", s.Address(), message)
+	return fmt.Errorf("the database at %s refused the connection: %s. If that lasts, an administrator must check the user, password and database", s.Address(), message)
 }
 
 // LostError words a connection that broke.

@@ -98,9 +98,9 @@ func (s *session) identify() error {
 }
 
 func (s *session) begin(access engine.Access) error {
-	limit := fmt.Sprintf("max_execution_time = %d", engine.Backstop(s.ctx).Milliseconds())
+	limit := "max_execution_time = CAST(" + atMost("max_execution_time", engine.Backstop(s.ctx).Milliseconds()) + " AS UNSIGNED)"
 	if s.product == mariaDB {
-		limit = fmt.Sprintf("max_statement_time = %.3f", engine.Backstop(s.ctx).Seconds())
+		limit = "max_statement_time = " + atMost("max_statement_time", int64(engine.Backstop(s.ctx).Seconds()))
 	}
 	// A TIMESTAMP comes with no offset, so it is exact only in a zone whose clocks never change.
 	steps := []string{"SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, " + limit}
@@ -114,6 +114,11 @@ func (s *session) begin(access engine.Access) error {
 		}
 	}
 	return nil
+}
+
+// atMost is SQL for a time limit, which keeps a shorter one that the account already has.
+func atMost(variable string, limit int64) string {
+	return fmt.Sprintf("IF(@@%[1]s > 0 AND @@%[1]s < %[2]d, @@%[1]s, %[2]d)", variable, limit)
 }
 
 func (s *session) Close() {

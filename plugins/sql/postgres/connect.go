@@ -104,24 +104,23 @@ func (d *Database) connect(ctx context.Context) (conn *pgconn.PgConn, err error)
 	return conn, nil
 }
 
-// begin sets the session up. In a transaction, the SELECT also fixes its mode: PostgreSQL refuses a change after the first query.
+// setUp keeps a shorter time limit that the account already has. Its settings last for the transaction if $1 is true.
+const setUp = `
+SELECT pg_catalog.set_config('statement_timeout', least(nullif(reset_val::int, 0), $2)::text, $1),
+	pg_catalog.set_config('extra_float_digits', '3', $1),
+	pg_catalog.set_config('bytea_output', 'hex', $1),
+	CASE WHEN $3 <> '' THEN pg_catalog.set_config('search_path', $3, $1) END
+FROM pg_catalog.pg_settings WHERE name = 'statement_timeout'`
+
+// begin also fixes a transaction's mode, since PostgreSQL refuses to set that after the first query.
 func (s *session) begin(access engine.Access) error {
-	settings := [][2]string{
-		{"statement_timeout", fmt.Sprint(engine.Backstop(s.ctx).Milliseconds())},
-		{"extra_float_digits", "3"},
-		{"bytea_output", "hex"},
-	}
-	if path := s.server.Options["search_path"]; path != "" {
-		settings = append(settings, [2]string{"search_path", path})
-	}
+	inTransaction := access == engine.ReadOnly
 	batch := new(pgconn.Batch)
-	if access == engine.ReadOnly {
+	if inTransaction {
 		batch.ExecParams("BEGIN READ ONLY", nil, nil, nil, nil)
 	}
-	isLocal := fmt.Sprint(access == engine.ReadOnly)
-	for _, setting := range settings {
-		batch.ExecParams("SELECT pg_catalog.set_config($1, $2, $3)", [][]byte{[]byte(setting[0]), []byte(setting[1]), []byte(isLocal)}, nil, nil, nil)
-	}
+	params := [][]byte{fmt.Append(nil, inTransaction), fmt.Append(nil, engine.Backstop(s.ctx).Milliseconds()), []byte(s.server.Options["search_path"])}
+	batch.ExecParams(setUp, params, nil, nil, nil)
 	return s.failure(s.conn.ExecBatch(s.ctx, batch).Close(), "")
 }
 

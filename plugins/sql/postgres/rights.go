@@ -20,7 +20,8 @@ WITH mine AS (
 	FROM pg_catalog.pg_proc p
 	WHERE (
 			p.proname = ANY ('{dblink, dblink_exec, dblink_connect_u, dblink_send_query, lo_export, lo_import, pg_read_file, pg_read_binary_file,
-				pg_file_write, pg_file_rename, pg_file_unlink, pg_reload_conf, pg_promote, pg_switch_wal, pg_wal_replay_pause, pg_stat_reset, http}')
+				pg_file_write, pg_file_rename, pg_file_unlink, pg_reload_conf, pg_promote, pg_switch_wal, pg_wal_replay_pause, pg_stat_reset,
+				pg_backup_start, pg_start_backup, pg_background_launch, heap_force_kill, heap_force_freeze, http}')
 			OR p.prolang = ANY (ARRAY(SELECT oid FROM pg_catalog.pg_language WHERE lanispl AND NOT lanpltrusted))
 		)
 		AND p.prorettype <> 'pg_catalog.trigger'::pg_catalog.regtype

@@ -211,7 +211,7 @@ func (s *session) failure(err error) error {
 	case failed.code == lib.SQLITE_AUTH:
 		return errors.New(text + ". ATTACH, VACUUM INTO, savepoints and a PRAGMA that sets up the session are refused")
 	case failed.code == lib.SQLITE_CANTOPEN || failed.code == lib.SQLITE_READONLY:
-		return fmt.Errorf("%s. The gateway's user needs access to %s and its journal, so the file must be in a folder of its own, not in one such as the home folder or /tmp", text, s.path)
+		return fmt.Errorf("%s. Check that the gateway's user has the rights to %s and its folder, and that the folder is the database's own, not one such as the home folder or /tmp", text, s.path)
 	case failed.code == lib.SQLITE_NOTADB:
 		return fmt.Errorf(`%s is not a SQLite database, or is encrypted; the operator must check the setting "file"`, s.path)
 	case failed.code == lib.SQLITE_BUSY:
