@@ -42,7 +42,7 @@ type leadIndex struct {
 }
 
 var loadLeads = sync.OnceValue(func() *leadIndex {
-	const afterName, afterStart = "\"'] \t:=,!_-.0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	const afterName, afterStart = "\"'] \t:=,!_-.0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.="
 	x := &leadIndex{leads: map[uint32][]lead{}}
 	others := []string{"cookie", "code", "bearer", "basic", "begin"}
 	for _, word := range slices.Concat(passwordEndings, firmEndings, looseEndings, faintNames, others) {
