@@ -353,7 +353,7 @@ func activityView(v *visit, t *trend, workspaceList []workspaces.Workspace, know
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, heading{title: "Activity", about: "Every call and change" + when(t == nil, " of yours") + ". Arguments and results are never recorded.", actions: when(t != nil, templ.Join(periodLinks(v, path), auditVerifyLink(v)))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, heading{title: "Activity", about: "Every call and change" + when(t == nil, " of yours") + ". A record's time leads to its details.", actions: when(t != nil, templ.Join(periodLinks(v, path), auditVerifyLink(v)))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
