@@ -90,7 +90,9 @@ func baseEncodingOf(dictionary object.Value, toUnicode *cmap, budget *format.Bud
 		if toUnicode.isEmpty() {
 			program := dictionary.Get("FontDescriptor").Get("FontFile").Data()
 			applyBuiltIn(texts, program)
-			budget.Release(len(program))
+			compact := dictionary.Get("FontDescriptor").Get("FontFile3").Data()
+			applyCompact(texts, compact)
+			budget.Release(len(program) + len(compact))
 		}
 	}
 	return texts
