@@ -181,6 +181,10 @@ var plans = map[string]plan{
 		prepare: func(s *stage) { s.Env = append(s.Env, "ANTHROPIC_API_KEY=not-a-real-key") },
 		notRun:  []notRun{since("they need a model; `make models` takes these steps", "micromamba ", "uv run ", "llama/bin/", "patchbay flow run")},
 	},
+	"docs/documents.md": {
+		prints: []string{"Prices"},
+		notRun: []notRun{since("it needs a folder of PDF files", "PATCHBAY_PDF_CORPUS=")},
+	},
 	"docs/files.md": {
 		prepare: func(s *stage) { s.write("sales.csv", "region,total\nNorth,12\n") },
 		prints:  []string{"sales.pdf"},

@@ -43,6 +43,7 @@ func BenchmarkWide(b *testing.B) {
 		{"Postgres", furnishPostgres, postgresRows()},
 		{"Flows", furnishFlows, flowRows},
 		{"Files", furnishFiles, fileRows},
+		{"PDF", furnishFiles, pdfRows},
 		{"Connectors", furnishFiles, connectorRows},
 		{"SQL", furnishFiles, sqlRows},
 	} {

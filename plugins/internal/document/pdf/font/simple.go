@@ -118,6 +118,10 @@ func tableOfBitmapFont(widths object.Value, first int) *[256]string {
 	texts := tableOfCharmap(charmap.ISO8859_1)
 	clear(texts[0x7f:firstAccented])
 	clear(texts[:' '])
+	// TeX, the source of most such fonts, has its ligatures in one of two places.
+	ligatures := []string{"ff", "fi", "fl", "ffi", "ffl"}
+	copy(texts[11:], ligatures)
+	copy(texts[27:], ligatures)
 	used := 0
 	for code := firstAccented; code < len(texts); code++ {
 		if widths.At(code-first).Float() != 0 {
@@ -137,20 +141,7 @@ func setName(texts *[256]string, code int, name string) {
 	}
 	if text := textOfName(name); text != "" {
 		texts[code] = text
-	} else if ligature := texLigature(code); ligature != "" && texts[code] == "" {
-		texts[code] = ligature
 	}
-}
-
-// texLigature knows where TeX's two encodings keep their ligatures, since its bitmap fonts name glyphs by number.
-func texLigature(code int) string {
-	ligatures := []string{"ff", "fi", "fl", "ffi", "ffl"}
-	for _, first := range []int{11, 27} {
-		if first <= code && code < first+len(ligatures) {
-			return ligatures[code-first]
-		}
-	}
-	return ""
 }
 
 // applyBuiltIn reads lines such as "dup 12 /fi put" from the start of a Type 1 font program.
