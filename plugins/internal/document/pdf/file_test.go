@@ -96,6 +96,7 @@ func TestDamageIsNamed(t *testing.T) {
 	for name, file := range map[string][]byte{
 		"only a header":        []byte("%PDF-1.7\n"),
 		"a broken page":        onePage("", broken),
+		"garbled operators":    drawing("BT/F 10 Tf 50 700 Td(a)\xa0Tj"),
 		"no pages":             manyPages(),
 		"pages in a loop":      assemble("<</Pages 2 0 R>>", "<</Count 1/Kids[2 0 R]>>"),
 		"references in a loop": assemble("<</Pages 2 0 R>>", "3 0 R", "2 0 R"),

@@ -2,6 +2,7 @@ package pdf
 
 import (
 	"math"
+	"strings"
 
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf/font"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf/layout"
@@ -54,6 +55,11 @@ func (c *canvas) operateText(operator string, args *operands) {
 		c.charSpacing = args[1].Float()
 		c.moveLine(0, -c.leading)
 		c.show(args[2])
+	default:
+		// No operator has such bytes, so the content was garbled.
+		if strings.ContainsFunc(operator, func(r rune) bool { return r < ' ' || r > '~' }) {
+			c.file.Faults++
+		}
 	}
 }
 
