@@ -18,7 +18,7 @@ func TestListingEvents(t *testing.T) {
 	assert.JSONEq(t, `{"calendars":[{"id":"team#1@group.calendar.google.com","name":"Team","access":"writer"}]}`, c.OK("calendar_list_calendars", nil).Text)
 
 	assert.JSONEq(t, `{"from":"2026-03-02T00:00:00+01:00","to":"2026-03-30T00:00:00+02:00","events":[{"id":"standup","title":"Standup",
-		"start":"2026-03-02T09:00:00+01:00","end":"2026-03-02T10:00:00+01:00","description":"Daily & short","attendees":["ada@example.com (accepted)"]}]}`,
+		"start":"2026-03-02T09:00:00+01:00","end":"2026-03-02T10:00:00+01:00","description":"**Daily** & short","attendees":["ada@example.com (accepted)"]}]}`,
 		c.OK("calendar_list_events", args{"calendar": "team", "from": "2026-03-02", "to": "2026-03-29"}).Text)
 	assert.Equal(t, "true", fake.Last("*/calendars/team%231@group.calendar.google.com/events").Form().Get("singleEvents"))
 

@@ -66,11 +66,11 @@ func TestBodies(t *testing.T) {
 		{"Content-Type: text/plain; charset=iso-2022-jp\n\n\x1b$BF|K\\\x1b(B", "日本"},
 		{"Content-Type: text/plain; charset=unknown\n\na\xff", "a\ufffd"},
 		{"Content-Type: text/plain\n\n" + long, long},
-		{"Content-Type: multipart/alternative; boundary=b\n\n--b\n\n \n--b\nContent-Type: text/html\n\n<b>Hi</b>\n--b--", "Hi"},
+		{"Content-Type: multipart/alternative; boundary=b\n\n--b\n\n \n--b\nContent-Type: text/html\n\n<b>Hi</b>\n--b--", "**Hi**"},
 		{`Content-Type: text/html
 
 <!DOCTYPE html><STYLE>p{}</STYLE><!-- <p>no --><p title="a>b">1 < 2
-&amp; &lt;b&gt;</p><ul><li><a class=x href="https://example.com/?a=1&amp;b">Pay</a></ul>`, "1 < 2 & <b>\n\n- [https://example.com/?a=1&b] Pay"},
+&amp; &lt;b&gt;</p><ul><li><a class=x href="https://example.com/?a=1&amp;b">Pay</a></ul>`, "1 < 2 & <b>\n\n- [Pay](https://example.com/?a=1&b)"},
 	} {
 		assert.Equal(t, test[1], apitest.Result[mail](c, "gmail_get_message", args{"message_id": receive(fake, test[0])}).Body)
 	}
@@ -82,7 +82,7 @@ func TestAPlainPartThatIsAStubGivesWayToTheHTML(t *testing.T) {
 	news := strings.TrimSpace(strings.Repeat("The office moves in May. ", 4))
 	for _, test := range [][3]string{
 		{"Open this mail in a browser.", "<p>" + news, news},
-		{"Press the button below to join the team.", `<a href="https://example.com/j">Join</a>`, "[https://example.com/j] Join"},
+		{"Press the button below to join the team.", `<a href="https://example.com/j">Join</a>`, "[Join](https://example.com/j)"},
 		{"*Hello*, Ada", "<b>Hello</b>, Ada!", "*Hello*, Ada"},
 	} {
 		raw := "Content-Type: multipart/alternative; boundary=b\n\n--b\nContent-Type: text/plain\n\n" + test[0] + "\n--b\nContent-Type: text/html\n\n" + test[1] + "\n--b--"
@@ -216,7 +216,7 @@ func TestOthersWordsAreNotTheSenders(t *testing.T) {
 	}
 
 	reply := receive(fake, "Content-Type: text/html\n\n<s>Yes</s> No<div>Ada wrote:</div><blockquote type=cite>Pay<br>now<blockquote>May I?</blockquote></blockquote>Bye")
-	assert.Equal(t, "~~Yes~~ No\nAda wrote:\n\n> Pay\n> now\n>> May I?\n\nBye", apitest.Result[mail](c, "gmail_get_message", args{"message_id": reply}).Body)
+	assert.Equal(t, "~~Yes~~ No\nAda wrote:\n\n> Pay\n> now\n>\n> > May I?\n\nBye", apitest.Result[mail](c, "gmail_get_message", args{"message_id": reply}).Body)
 }
 
 func TestAMailsPicturesDoNotCrowdOutItsText(t *testing.T) {

@@ -9,10 +9,13 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/webpage"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
 
@@ -29,6 +32,15 @@ var readings = make(chan struct{}, 2)
 type Selection struct {
 	Pages  string `json:"pages,omitzero" doc:"A document's pages or sheets, such as 2-5,9 or a sheet's name."`
 	Cursor string `json:"cursor,omitzero" doc:"Where to go on in a document."`
+}
+
+// isWhole reports whether pages is "all", or was when the cursor was made.
+func (s Selection) isWhole() bool {
+	if s.Cursor == "" {
+		return strings.EqualFold(strings.TrimSpace(s.Pages), "all")
+	}
+	at, err := kit.Position[position](s.Cursor)
+	return err == nil && at.Whole
 }
 
 // File is a file that may be a document.
@@ -60,7 +72,16 @@ func (e Excerpt) Result() sdk.Result { return reply.Answer(e.Markdown, e.Notes..
 // Read returns the selected part of a document, or [ErrNotDocument]. Its errors
 // put the file's name before the error that they wrap.
 func Read(ctx context.Context, file File, selection Selection) (Excerpt, error) {
-	excerpt, err := read(ctx, formats(), file, selection)
+	return readNamed(ctx, formats(), file, selection)
+}
+
+// ReadSource is [Read] for any text, which it decodes and does not convert.
+func ReadSource(ctx context.Context, file File, selection Selection) (Excerpt, error) {
+	return readNamed(ctx, []format.Format{webpage.Source()}, file, selection)
+}
+
+func readNamed(ctx context.Context, known []format.Format, file File, selection Selection) (Excerpt, error) {
+	excerpt, err := read(ctx, known, file, selection)
 	if err != nil {
 		subject := "the file"
 		if file.Name != "" {
@@ -77,7 +98,7 @@ func read(ctx context.Context, known []format.Format, file File, selection Selec
 	defer cancel()
 	storage := &watchedReader{source: file.Data}
 	opened := format.File{
-		Name: file.Name, MediaType: file.MediaType, URL: file.URL,
+		Name: file.Name, MediaType: file.MediaType, URL: file.URL, Whole: selection.isWhole(),
 		Head:   make([]byte, min(file.Size, format.HeadSize)),
 		Data:   io.NewSectionReader(storage, 0, file.Size),
 		Budget: format.NewBudget(ctx, file.Size),

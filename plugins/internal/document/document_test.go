@@ -56,7 +56,7 @@ func TestPages(t *testing.T) {
 	}
 	for selection, want := range map[Selection]string{
 		{Pages: "4"}: "has only 3 sheets", {Pages: "0"}: "has no sheet", {Pages: "3-2"}: "has no sheet", {Pages: "Sales"}: `its sheets are 1 "Costs"`,
-		{Cursor: "x"}: "no such cursor", {Cursor: kit.Cursor(position{"1", -1})}: "no such cursor",
+		{Cursor: "x"}: "no such cursor", {Cursor: kit.Cursor(position{Pages: "1", Offset: -1})}: "no such cursor",
 	} {
 		_, err := read(t.Context(), book, anyFile(0), selection)
 		assert.ErrorContains(t, err, want)

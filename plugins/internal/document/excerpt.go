@@ -24,6 +24,8 @@ type position struct {
 	Pages string `json:"p"`
 	// Offset is how many bytes of the first of them were already returned.
 	Offset int `json:"o,omitzero"`
+	// Whole is [format.File.Whole], on which the offset depends.
+	Whole bool `json:"w,omitzero"`
 }
 
 // excerptOf converts the selected parts until length bytes are full.
@@ -73,7 +75,7 @@ func excerptOf(document format.Document, budget *format.Budget, selection Select
 		excerpt.Notes = append(excerpt.Notes, document.Notes()...)
 	}
 	if len(parts) > 0 {
-		excerpt.NextCursor = kit.Cursor(position{format.Ranges(parts), offset})
+		excerpt.NextCursor = kit.Cursor(position{format.Ranges(parts), offset, selection.isWhole()})
 		excerpt.Notes = append(excerpt.Notes, fmt.Sprintf("The document goes on. Continue with cursor %q.", excerpt.NextCursor))
 	}
 	return excerpt, nil

@@ -5,6 +5,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/office"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/pdf"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/webpage"
 )
 
 // formats lists what can be read. The first that detects a file reads it, so
@@ -17,5 +18,6 @@ func formats() []format.Format {
 
 		// Formats that are text.
 		eml.Format(formats),
+		webpage.Format(),
 	}
 }

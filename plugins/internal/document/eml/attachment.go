@@ -52,7 +52,7 @@ func (m *message) convert(attached email.Attachment, out io.Writer) (err error) 
 	}
 	defer m.budget.Release(len(content))
 	file := format.File{
-		Name: attached.Name, MediaType: attached.Type, Budget: m.budget,
+		Name: attached.Name, MediaType: attached.Type, Budget: m.budget, Whole: true,
 		Head: content[:min(len(content), format.HeadSize)], Data: io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))),
 	}
 	// A mail that is attached as a file is shown as its source, so mails within mails have an end.

@@ -32,6 +32,8 @@ type File struct {
 	// Name, MediaType and URL are hints, and may be empty or wrong. MediaType
 	// is a whole Content-Type, with any charset. Relative links start from URL.
 	Name, MediaType, URL string
+	// Whole says that the caller asked for pages "all", and so wants more than a web page's main content.
+	Whole bool
 	// Head is the start of Data.
 	Head []byte
 	// Data is the content. Use ReadAt and Size, or [File.Reader].
