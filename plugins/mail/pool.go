@@ -61,6 +61,7 @@ func inSession[In any](tool func(*session, context.Context, In) (sdk.Result, err
 
 // use runs do once. Its connection is cut shortly before ctx ends, which leaves time to say what happened.
 func (c *connector) use(ctx context.Context, do func(*session) error) error {
+	defer reply.ReleaseWhenIdle()
 	ctx, cancel := reply.InTime(ctx, callTime)
 	defer cancel()
 	select {

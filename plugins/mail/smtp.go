@@ -26,6 +26,7 @@ var errMaybeSent = errors.New(rest.OutcomeUnknown + ": the mail may have been se
 
 // submit sends a mail once. Unless its error is [errMaybeSent], a failure means that nobody got it.
 func (c *connector) submit(ctx context.Context, recipients []string, raw []byte) error {
+	defer reply.ReleaseWhenIdle()
 	ctx, cancel := reply.InTime(ctx, callTime)
 	defer cancel()
 	client, err := connectSMTP(ctx, c.smtp)

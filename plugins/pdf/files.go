@@ -9,10 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"runtime/debug"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
 
 // outputOptions are the arguments that every tool has.
@@ -40,14 +38,9 @@ type saved struct {
 // maxSameTitle bounds the search for a free name.
 const maxSameTitle = 1000
 
-// release gives memory back once documents stop coming. An idle process would keep it for minutes.
-var release = sync.OnceValue(func() *time.Timer { return time.AfterFunc(releaseAfter, debug.FreeOSMemory) })
-
-const releaseAfter = 500 * time.Millisecond
-
 // save renders and stores a document. Only a name that the caller left open is numbered.
 func save(d *document, out outputOptions) (saved, error) {
-	defer func() { release().Reset(releaseAfter) }()
+	defer reply.ReleaseWhenIdle()
 	file, pages, err := d.render()
 	if err != nil {
 		return saved{}, err
