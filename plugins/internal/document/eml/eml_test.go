@@ -1,6 +1,7 @@
 package eml_test
 
 import (
+	"encoding/base64"
 	"io"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/eml"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 )
@@ -75,6 +77,16 @@ func TestAnAttachmentIsPickedByName(t *testing.T) {
 	excerpt, err := read(t, "a.eml", order(t), document.Selection{Pages: "Größen.csv"})
 	require.NoError(t, err)
 	assert.Equal(t, "[Part 3: Größen.csv]\n\nitem,price\nCafé,4 €", excerpt.Markdown)
+}
+
+func TestHTMLAndAnAttachedPDFAreConverted(t *testing.T) {
+	pdf := base64.StdEncoding.EncodeToString([]byte(documenttest.PDF("Invoice 17", "Terms")))
+	mail := "Content-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n<a href='https://example.com/pay'>Pay</a>\n" +
+		"--b\nContent-Type: application/octet-stream; name=invoice\nContent-Transfer-Encoding: base64\n\n" + pdf + "\n--b--\n"
+	excerpt, err := read(t, "a.eml", mail, document.Selection{})
+	require.NoError(t, err)
+	assert.Contains(t, excerpt.Markdown, "[Pay](https://example.com/pay)")
+	assert.Regexp(t, `\[Part 2: invoice\]\s+\[Its page 1\]\s+Invoice 17\s+\[Its page 2\]\s+Terms`, excerpt.Markdown)
 }
 
 func TestAMailThatIsCutOffSaysSo(t *testing.T) {
