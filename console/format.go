@@ -67,7 +67,7 @@ func duration(micros int64) string {
 func words(name string) string {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' })
 	for i, part := range parts {
-		if slices.Contains([]string{"url", "id", "api", "ssh", "pdf", "sid", "ca"}, part) {
+		if slices.Contains([]string{"url", "id", "api", "ssh", "sql", "pdf", "sid", "ca"}, part) {
 			parts[i] = strings.ToUpper(part)
 		}
 	}

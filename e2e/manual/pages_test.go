@@ -263,7 +263,7 @@ var plans = map[string]plan{
 			s.write("shop/shop.db", string(database))
 		},
 		prints: []string{"Acme", "rows_affected", "orders.xlsx"},
-		notRun: []notRun{since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
+		notRun: []notRun{goTests, since("it needs MySQL", "PATCHBAY_TEST_MYSQLD=")},
 	},
 	"plugins/wialon/README.md": {prepare: func(s *stage) {
 		s.add("fleet", "wialon", map[string]string{"base_url": apitest.Serve(s.t, wialontest.New()).URL, "token": wialontest.Token})

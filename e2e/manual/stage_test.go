@@ -106,6 +106,7 @@ func refusal(s statement, own []string) string {
 			return "it needs a service manager or a browser"
 		case after("--") != "" && !strings.HasPrefix(after("--"), os.TempDir()):
 			return "its server is not a program of the test's"
+		case after("--type") == "sql" && strings.HasPrefix(after("--set"), "file="): // A SQLite file is no service.
 		case named == nil && !slices.Contains([]string{"", "files", "filesystem", "pdf"}, after("--type")):
 			return "its connector would call the live service"
 		}
