@@ -31,7 +31,7 @@ type connector struct {
 // Plugin defines the GitHub connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("github", "Work with repositories, issues, pull requests and Actions on GitHub.",
-		sdk.OwnData[connector]("get_me", "create_*", "add_comment", "review_pull_request", "commit_files"),
+		sdk.OwnData[connector]("get_me", "create_*", "add_comment", "review_pull_request", "commit_files", "*_label", "list_labels", "mark_notification"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),
@@ -47,8 +47,12 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("list_commits", "List commits, newest first.", inRepo(repo.listCommits)),
 		sdk.ReadTool("get_commit", "Get a commit and a page of its files with their patches.", inRepo(repo.getCommit)),
 		sdk.ReadTool("get_file", "Read a file in a repository, or list a directory.", inRepo(repo.getFile)),
+		sdk.ReadTool("get_tree", "List the paths of all files in a repository, at any depth.", inRepo(repo.getTree)),
+		sdk.ReadTool("list_labels", "List a repository's labels and issue types.", inRepo(repo.listLabels)),
+		sdk.ReadTool("list_security_alerts", "List a repository's vulnerable dependencies, code findings or leaked secrets.", inRepo(repo.listAlerts)),
+		sdk.ReadTool("list_notifications", "List your notifications, newest first.", tool((*connector).listNotifications)),
 		sdk.ReadTool("list_issues", "List issues. Pull requests are left out, so a page can be short and still have a next.", inRepo(repo.listIssues)),
-		sdk.ReadTool("get_issue", "Get an issue or pull request with a page of its comments, oldest first.", inRepo(repo.getIssue)),
+		sdk.ReadTool("get_issue", "Get an issue or pull request with its sub-issues and a page of its comments, oldest first.", inRepo(repo.getIssue)),
 		sdk.ReadTool("list_pull_requests", "List pull requests, newest first.", inRepo(repo.listPulls)),
 		sdk.ReadTool("get_pull_request", "Get a pull request. limit and cursor page its files; get_issue has its conversation.", inRepo(repo.getPull)),
 		sdk.ReadTool("list_workflows", "List a repository's Actions workflows.", inRepo(repo.listWorkflows)),
@@ -57,6 +61,10 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("get_job_logs", "Read the end of a job's log, and learn which lines report errors.", inRepo(repo.getJobLogs)),
 
 		sdk.WriteTool("create_issue", "Open an issue.", inRepo(repo.createIssue)),
+		sdk.WriteTool("create_repo", "Create a repository with a README.", tool((*connector).createRepo)),
+		sdk.WriteTool("fork_repo", "Fork a repository.", inRepo(repo.forkRepo)),
+		sdk.WriteTool("mark_notification", "Mark a notification as read or done.", tool((*connector).markNotification)),
+		sdk.WriteTool("update_pull_request_branch", "Merge a pull request's base into its branch.", inRepo(repo.updatePullBranch)),
 		sdk.WriteTool("add_comment", "Comment on an issue or pull request, or reply to a review comment.", inRepo(repo.addComment)),
 		sdk.WriteTool("create_branch", "Create a branch.", inRepo(repo.createBranch)),
 		sdk.WriteTool("create_pull_request", "Open a pull request.", inRepo(repo.createPull)),
@@ -64,6 +72,7 @@ func Plugin() *sdk.Plugin {
 
 		sdk.DestructiveTool("update_issue", "Edit, close or reopen an issue, or label or assign a pull request. What is left out stays.", inRepo(repo.updateIssue)),
 		sdk.DestructiveTool("update_pull_request", "Edit, close or reopen a pull request, or ask for reviews. What is left out stays.", inRepo(repo.updatePull)),
+		sdk.DestructiveTool("set_label", "Create a repository's label, or change one.", inRepo(repo.setLabel)),
 		sdk.DestructiveTool("commit_files", "Create, replace and delete files on a branch in one commit: all of them or none.", inRepo(repo.commitFiles)),
 		sdk.DestructiveTool("merge_pull_request", "Merge a pull request or put it in the merge queue. Only the status merged means that it is merged.", inRepo(repo.mergePull)),
 		sdk.DestructiveTool("run_workflow", "Start a workflow, or rerun or cancel a run.", inRepo(repo.runWorkflow)),

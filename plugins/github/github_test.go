@@ -89,7 +89,8 @@ func TestDefinition(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	calls := apitest.Calls{"get_me": {}, "search_repos": {"query": "app"}, "search_code": {"query": "App"}, "search_issues": {"query": "crash"}}
+	calls := apitest.Calls{"get_me": {}, "search_repos": {"query": "app"}, "search_code": {"query": "App"}, "search_issues": {"query": "crash"},
+		"create_repo": {"name": "new"}, "mark_notification": {"id": "71"}}
 	for tool, more := range (apitest.Calls{
 		"get_repo": {}, "list_branches": {}, "list_releases": {}, "list_commits": {}, "get_commit": {"ref": "docs"}, "get_file": {"path": "README.md"},
 		"list_issues": {}, "get_issue": {"number": 1}, "list_pull_requests": {}, "list_workflows": {}, "list_workflow_runs": {"workflow": "CI"},
@@ -105,7 +106,9 @@ func TestFailures(t *testing.T) {
 		"update_pull_request": {"number": 2, "title": "New", "add_reviewers": []string{"grace"}},
 		"commit_files":        {"branch": "main", "message": "Add", "files": []args{{"path": "a", "content": "a"}}},
 		"merge_pull_request":  {"number": 2},
-		"run_workflow":        {"action": "dispatch", "workflow": "CI"},
+		"get_tree":            {"ref": "main"}, "list_labels": {}, "set_label": {"name": "bug"}, "fork_repo": {}, "update_pull_request_branch": {"number": 2},
+		"list_notifications": {}, "list_security_alerts": {"kind": "dependabot"},
+		"run_workflow": {"action": "dispatch", "workflow": "CI"},
 	}) {
 		calls[tool] = inApp(more)
 	}

@@ -25,6 +25,8 @@ type issueEdit struct {
 	AddAssignees    []string `json:"add_assignees,omitzero" doc:"Logins."`
 	RemoveAssignees []string `json:"remove_assignees,omitzero" doc:"Logins."`
 	Milestone       string   `json:"milestone,omitzero" doc:"Its title, or #number."`
+	Type            string   `json:"type,omitzero" doc:"An issue type's name."`
+	Parent          string   `json:"parent,omitzero" doc:"Its new parent: a number, owner/name#number, or none."`
 }
 
 var errNoChange = errors.New("nothing to change: give at least one new value")
@@ -43,18 +45,22 @@ func (r repo) updateIssue(ctx context.Context, in issueEdit) (issue, error) {
 		return issue{}, err
 	}
 	for _, label := range in.RemoveLabels {
-		if label == "" || label == "." || label == ".." { // The path would be that of all labels, or of the issue.
-			return issue{}, fmt.Errorf("%q in remove_labels is not a label's name", label)
+		if err := checkLabel("remove_labels", label); err != nil {
+			return issue{}, err
 		}
 	}
 	milestone, err := r.milestone(ctx, in.Milestone)
 	if err != nil {
 		return issue{}, err
 	}
+	moves, err := r.parentSteps(ctx, in.Parent)
+	if err != nil {
+		return issue{}, err
+	}
 	// A name that is both added and removed stays.
 	in.RemoveLabels = without(in.RemoveLabels, in.AddLabels)
 	in.RemoveAssignees = without(in.RemoveAssignees, in.AddAssignees)
-	steps := slices.Concat(r.labelSteps(ctx, in), r.assigneeSteps(ctx, in), r.fieldSteps(ctx, in, milestone))
+	steps := slices.Concat(r.labelSteps(ctx, in), r.assigneeSteps(ctx, in), moves, r.fieldSteps(ctx, in, milestone))
 	if len(steps) == 0 {
 		return issue{}, errNoChange
 	}
@@ -77,6 +83,7 @@ func (r repo) updateIssue(ctx context.Context, in issueEdit) (issue, error) {
 	shown := viewCreated(updated, nil, nil, milestone)
 	shown.noteIgnored("labels", shown.Labels, in.AddLabels, in.RemoveLabels, "push access")
 	shown.noteIgnored("assignees", shown.Assignees, in.AddAssignees, in.RemoveAssignees, "push access, and people who can be assigned")
+	shown.noteIgnoredType(in.Type)
 	return shown, nil
 }
 
@@ -134,7 +141,7 @@ func (r repo) assigneeSteps(ctx context.Context, in issueEdit) (steps []issueSte
 }
 
 func (r repo) fieldSteps(ctx context.Context, in issueEdit, milestone *int) []issueStep {
-	edit := gh.UpdateIssueRequest{Title: kit.Optional(in.Title), Body: in.Body, State: kit.Optional(in.State), Milestone: milestone}
+	edit := gh.UpdateIssueRequest{Title: kit.Optional(in.Title), Body: in.Body, State: kit.Optional(in.State), Milestone: milestone, Type: kit.Optional(in.Type)}
 	if in.State == "not_planned" {
 		edit.State = new("closed")
 		edit.StateReason = &in.State

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -23,6 +24,8 @@ type issue struct {
 	State       string   `json:"state"`
 	StateReason string   `json:"state_reason,omitzero"`
 	PullRequest bool     `json:"pull_request,omitzero"`
+	Type        string   `json:"type,omitzero"`
+	Parent      string   `json:"parent,omitzero"`
 	Author      string   `json:"author"`
 	Labels      []string `json:"labels,omitempty"`
 	Assignees   []string `json:"assignees,omitempty"`
@@ -37,7 +40,7 @@ type issue struct {
 func issueOf(i *gh.Issue) issue {
 	return issue{
 		Number: i.GetNumber(), Title: i.GetTitle(), State: stateOf(i.GetState(), i.GetPullRequestLinks().GetMergedAt()), StateReason: i.GetStateReason(),
-		PullRequest: i.GetPullRequestLinks() != nil, Author: i.GetUser().GetLogin(),
+		PullRequest: i.GetPullRequestLinks() != nil, Type: i.GetType().GetName(), Parent: referenceOf(i.GetParentIssueURL()), Author: i.GetUser().GetLogin(),
 		Labels: kit.Each(i.GetLabels(), (*gh.Label).GetName), Assignees: logins(i.GetAssignees()), Milestone: i.GetMilestone().GetTitle(),
 		Comments: i.GetComments(), Created: stamp(i.GetCreatedAt()), Updated: stamp(i.GetUpdatedAt()), URL: i.GetHTMLURL(),
 	}
@@ -109,12 +112,17 @@ type itemPage struct {
 
 type issueDetail struct {
 	issue
-	Body     string        `json:"body"`
-	Comments list[comment] `json:"comments"`
+	Body      string        `json:"body"`
+	SubIssues []subIssue    `json:"sub_issues,omitempty"`
+	Comments  list[comment] `json:"comments"`
 }
 
 func (r repo) getIssue(ctx context.Context, in itemPage) (issueDetail, error) {
 	found, _, err := r.client.Issues.Get(ctx, r.owner, r.name, r.number)
+	if err != nil {
+		return issueDetail{}, err
+	}
+	subIssues, err := r.subIssuesOf(ctx, found)
 	if err != nil {
 		return issueDetail{}, err
 	}
@@ -125,7 +133,7 @@ func (r repo) getIssue(ctx context.Context, in itemPage) (issueDetail, error) {
 		return r.client.Issues.ListComments(ctx, r.owner, r.name, r.number, &gh.IssueListCommentsOptions{ListOptions: at.options()})
 	})
 	fit(&comments.remarks, comments.Items, func(c *comment) *string { return &c.Body })
-	return issueDetail{issueOf(found), kit.OmitEmbedded(found.GetBody()), comments}, err
+	return issueDetail{issueOf(found), kit.OmitEmbedded(found.GetBody()), subIssues, comments}, err
 }
 
 type newIssue struct {
@@ -135,6 +143,8 @@ type newIssue struct {
 	Labels    []string `json:"labels,omitzero" doc:"Label names."`
 	Assignees []string `json:"assignees,omitzero" doc:"Logins."`
 	Milestone string   `json:"milestone,omitzero" doc:"Its title, or #number."`
+	Type      string   `json:"type,omitzero" doc:"An issue type's name."`
+	Parent    string   `json:"parent,omitzero" doc:"Makes it a sub-issue: a number, or owner/name#number."`
 }
 
 func (r repo) createIssue(ctx context.Context, in newIssue) (issue, error) {
@@ -142,9 +152,31 @@ func (r repo) createIssue(ctx context.Context, in newIssue) (issue, error) {
 	if err != nil {
 		return issue{}, err
 	}
+	var parent repo
+	if in.Parent != "" {
+		parent, err = r.locateParent(in.Parent)
+		if err != nil {
+			return issue{}, err
+		}
+	}
 	made, _, err := r.client.Issues.Create(ctx, r.owner, r.name,
-		gh.CreateIssueRequest{Title: in.Title, Body: kit.Optional(in.Body), Labels: in.Labels, Assignees: in.Assignees, Milestone: milestone})
-	return viewCreated(made, in.Labels, in.Assignees, milestone), err
+		gh.CreateIssueRequest{Title: in.Title, Body: kit.Optional(in.Body), Labels: in.Labels, Assignees: in.Assignees, Milestone: milestone, Type: kit.Optional(in.Type)})
+	shown := viewCreated(made, in.Labels, in.Assignees, milestone)
+	shown.noteIgnoredType(in.Type)
+	if err != nil || in.Parent == "" {
+		return shown, err
+	}
+	if _, err := parent.adopt(ctx, made); err != nil {
+		return issue{}, fmt.Errorf("issue %d was created, but giving it its parent failed, which update_issue can try again: %w", shown.Number, err)
+	}
+	shown.Parent = fmt.Sprintf("%s/%s#%d", parent.owner, parent.name, parent.number)
+	return shown, nil
+}
+
+func (i *issue) noteIgnoredType(asked string) {
+	if asked != "" && !strings.EqualFold(asked, i.Type) {
+		i.notef("GitHub did not set the type: that takes push access, and a type from list_labels.")
+	}
 }
 
 // without ignores letter case, as GitHub does in labels and logins. It never returns nil.

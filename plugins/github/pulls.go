@@ -162,3 +162,14 @@ func (r repo) reviewPull(ctx context.Context, in newReview) (posted, error) {
 	})
 	return posted{made.GetID(), strings.ToLower(made.GetState()), made.GetHTMLURL()}, err
 }
+
+type branchUpdate struct {
+	itemRef
+	HeadSHA string `json:"head_sha,omitzero" doc:"Fail if the branch has moved on from this commit."`
+}
+
+func (r repo) updatePullBranch(ctx context.Context, in branchUpdate) (started remarks, err error) {
+	_, _, err = r.client.PullRequests.UpdateBranch(ctx, r.owner, r.name, r.number, gh.UpdatePullRequestBranchRequest{ExpectedHeadSHA: kit.Optional(in.HeadSHA)})
+	started.notef("GitHub merges the base in the background: get_pull_request shows the new head when it is done.")
+	return started, unlessAccepted(err)
+}

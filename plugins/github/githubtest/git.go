@@ -186,7 +186,16 @@ func (g *GitHub) routeGit() {
 	g.handle("POST ~/git/blobs", func(r *http.Request) http.HandlerFunc {
 		return created(pointer(g.storeBlob(string(decode[struct{ Content []byte }](r).Content))))
 	})
-	g.handle("GET ~/git/trees/{sha}", func(r *http.Request) http.HandlerFunc { return ok(g.treeObject(g.trees[r.PathValue("sha")])) })
+	g.handle("GET ~/git/trees/{sha}", func(r *http.Request) http.HandlerFunc {
+		content := g.trees[r.PathValue("sha")]
+		if head := g.branches[r.PathValue("sha")]; head != "" {
+			content = g.trees[g.commits[head].tree]
+		}
+		if r.URL.Query().Has("recursive") {
+			return ok(g.wholeTree(content))
+		}
+		return ok(g.treeObject(content))
+	})
 	g.handle("POST ~/git/trees", g.createTree)
 	g.handle("GET ~/git/commits/{sha}", func(r *http.Request) http.HandlerFunc { return ok(g.commits[r.PathValue("sha")].gitObject()) })
 	g.handle("POST ~/git/commits", func(r *http.Request) http.HandlerFunc {
@@ -284,4 +293,14 @@ func (g *GitHub) createTree(r *http.Request) http.HandlerFunc {
 		}
 	}
 	return created(g.treeObject(tree))
+}
+
+// wholeTree lists a tree's directories and files at every depth.
+func (g *GitHub) wholeTree(tree files) Object {
+	whole := g.treeObject(tree)
+	entries := slices.DeleteFunc(whole["tree"].([]Object), func(entry Object) bool { return entry["type"] == "blob" })
+	for _, name := range slices.Sorted(maps.Keys(tree)) {
+		entries = append(entries, Object{"path": name, "mode": tree[name].Mode, "type": "blob", "sha": hash(tree[name].Content)})
+	}
+	return whole.with(Object{"tree": entries})
 }

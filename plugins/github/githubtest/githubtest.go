@@ -33,10 +33,17 @@ func TokenOf(login string) string { return Token + "_" + login }
 // Prefix is where the API is, as on an Enterprise Server.
 const Prefix = "/api/v3"
 
+const pruned = "our copy is pruned; go-github cites the operation, and its types give the members"
+
 var spec = &apitest.Spec{File: "github.json", Prefix: Prefix, Except: []apitest.Exception{
 	{Operation: "GET */issues", Problem: `"after" is not declared`, Why: "GitHub's own Link header carries it, and deep pages need it"},
 	{Operation: "GET */installation/repositories", Problem: apitest.Undescribed, Why: "our copy is pruned; go-github's Apps.ListRepos cites it"},
 	{Operation: "GET */contents/", Problem: `"path": value is required`, Why: "the operation's own text says that no path means the root"},
+	{Operation: "GET */issue-types", Problem: apitest.Undescribed, Why: pruned},
+	{Operation: "DELETE */sub_issue", Problem: apitest.Undescribed, Why: pruned},
+	{Operation: "GET */notifications", Problem: apitest.Undescribed, Why: pruned},
+	{Operation: "* */notifications/threads/*", Problem: apitest.Undescribed, Why: pruned},
+	{Operation: "GET */alerts", Problem: apitest.Undescribed, Why: pruned},
 	{Operation: "GET /store/*", Problem: apitest.Undescribed, Why: "logs are served from outside the API"},
 }}
 
@@ -66,6 +73,11 @@ func Start(t testing.TB) *GitHub {
 	g.routeSets()
 	g.routePulls()
 	g.routeActions()
+	g.routeLabels()
+	g.routeSubIssues()
+	g.routeNewRepositories()
+	g.routeNotifications()
+	g.routeAlerts()
 	g.Push("main", "Start", map[string]string{"README.md": "# App\n", "scripts/build.sh": "go build\n", "src/old.go": "package app\n"})
 	g.branches["docs"] = g.branches["main"]
 	g.Push("docs", "Write a guide\n\nIt is a start.", map[string]string{"docs/guide.md": "FIXME\n"})

@@ -17,6 +17,9 @@ type issue struct {
 	title, body, state, reason  string
 	labels, assignees, comments []string
 	milestone                   bool
+	kind                        string
+	parent                      *issue
+	children                    []*issue
 
 	head, base, mergeSHA    string
 	draft                   bool
@@ -60,6 +63,7 @@ func (i *issue) object() Object {
 		delete(l, "archived_at")
 		delete(l, "archived_by")
 	}
+	o.with(i.family())
 	if i.reason != "" {
 		o["state_reason"] = i.reason
 	}
@@ -70,16 +74,17 @@ func (i *issue) object() Object {
 }
 
 type issueEdit struct {
-	Title, State, StateReason, Base string
-	Body                            *string
-	Labels, Assignees               []string
-	Milestone                       int
+	Title, State, StateReason, Base, Type string
+	Body                                  *string
+	Labels, Assignees                     []string
+	Milestone                             int
 }
 
 func (i *issue) edit(in issueEdit) *issue {
 	i.title = cmp.Or(in.Title, i.title)
 	i.state = cmp.Or(in.State, i.state)
 	i.reason = cmp.Or(in.StateReason, i.reason)
+	i.kind = cmp.Or(in.Type, i.kind)
 	i.base = cmp.Or(in.Base, i.base)
 	i.body = *cmp.Or(in.Body, &i.body)
 	i.milestone = i.milestone || in.Milestone == 3
