@@ -111,7 +111,7 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(site.Close)
 	w := &world{rig: start(t), values: map[string]string{
 		"{org}": "acme", "{workspace}": "team", "{server}": "docs", "{type}": "files", "{flow}": "greet", "{name}": "note", "{rule}": "rule", "{tool}": "copy_file", "{$}": "",
-		"{email}": "pat@example.com", "{id}": "none", "{token}": "none", "{sha256}": strings.Repeat("0", 64), "{site}": site.URL,
+		"{email}": "pat@example.com", "{id}": "none", "{caller}": "operator", "{token}": "none", "{sha256}": strings.Repeat("0", 64), "{site}": site.URL,
 	}}
 	w.values["{ca}"], w.values["{ca form}"] = certificate(elsewhere)
 	for _, s := range []spare{aServer, aGrant, aMember, aFlow, aFile} {

@@ -186,7 +186,7 @@ var restRows = []row{
 	may(member, `GET `+ws+`/tools`),
 	may(member, `POST `+ws+`/call {"name":"t_greet"}`).reads(),
 	may(wsAdmin, `GET `+ws+`/untrusted`),
-	may(wsAdmin, `DELETE `+ws+`/untrusted/operator`).ends(404),
+	may(wsAdmin, `DELETE `+ws+`/untrusted/{caller}`).ends(404),
 	may(wsAdmin, `POST `+ws+`/why {"name":"t_greet"}`).reads(),
 	may(wsAdmin, `PUT `+ws+`/options {"tool_mode":"list"}`),
 	may(owner, `PUT `+ws+`/options {"rate":"1000/s"}`),

@@ -106,6 +106,8 @@ func TestFailures(t *testing.T) {
 			"create_issue":      {"project": "PAY", "type": "Task", "summary": "New", "assignee": "me"},
 			"add_comment":       {"issue": key, "text": "Hi"},
 			"transition_issue":  {"issue": key, "transition": "21"},
+			"list_remote_links": {"issue": key},
+			"add_remote_link":   {"issue": key, "url": "https://example.com"},
 			"link_issues":       {"issue": key, "relation": "blocks", "other": key},
 			"add_worklog":       {"issue": key, "time_spent": "1h"},
 			"attach_file":       {"issue": key, "file": "a.txt"},

@@ -17,6 +17,7 @@ type channel struct {
 	With     string `json:"with_user,omitzero"`
 	Topic    string `json:"topic,omitzero"`
 	Purpose  string `json:"purpose,omitzero"`
+	Canvas   string `json:"canvas,omitzero"`
 	Size     int    `json:"member_count,omitzero"`
 	Joined   bool   `json:"joined,omitzero"`
 	Private  bool   `json:"private,omitzero"`
@@ -24,7 +25,11 @@ type channel struct {
 }
 
 func channelOf(ch *slack.Channel) channel {
-	return channel{ch.ID, ch.Name, ch.User, unescape(ch.Topic.Value), unescape(ch.Purpose.Value), ch.NumMembers, ch.IsMember, ch.IsPrivate, ch.IsArchived}
+	var canvas string
+	if ch.Properties != nil {
+		canvas = ch.Properties.Canvas.FileId
+	}
+	return channel{ch.ID, ch.Name, ch.User, unescape(ch.Topic.Value), unescape(ch.Purpose.Value), canvas, ch.NumMembers, ch.IsMember, ch.IsPrivate, ch.IsArchived}
 }
 
 func channelResult(ch *slack.Channel, err error) (sdk.Result, error) {
@@ -36,14 +41,24 @@ func channelResult(ch *slack.Channel, err error) (sdk.Result, error) {
 
 type channelQuery struct {
 	Types    []string `json:"types" enum:"public_channel,private_channel,im,mpim" default:"[\"public_channel\",\"private_channel\"]" min:"1" doc:"im and mpim are direct conversations."`
+	Mine     bool     `json:"mine,omitzero" doc:"Only those that you are in."`
 	Archived bool     `json:"include_archived,omitzero" doc:"List archived ones too."`
 	paging
 }
 
-func (c *connector) listChannels(ctx context.Context, in channelQuery) (sdk.Result, error) {
-	page, next, err := c.api.GetConversationsContext(ctx, &slack.GetConversationsParameters{
+func (c *connector) channelPage(ctx context.Context, in channelQuery) (page []slack.Channel, next string, _ error) {
+	if in.Mine {
+		return c.api.GetConversationsForUserContext(ctx, &slack.GetConversationsForUserParameters{
+			Types: in.Types, ExcludeArchived: !in.Archived, Limit: in.Limit, Cursor: in.Cursor, TeamID: c.TeamID,
+		})
+	}
+	return c.api.GetConversationsContext(ctx, &slack.GetConversationsParameters{
 		Types: in.Types, ExcludeArchived: !in.Archived, Limit: in.Limit, Cursor: in.Cursor, TeamID: c.TeamID,
 	})
+}
+
+func (c *connector) listChannels(ctx context.Context, in channelQuery) (sdk.Result, error) {
+	page, next, err := c.channelPage(ctx, in)
 	if err != nil {
 		return sdk.Result{}, err
 	}
@@ -98,6 +113,19 @@ func (c *connector) joinChannel(ctx context.Context, in channelRef) (sdk.Result,
 	}
 	ch, _, _, err := c.api.JoinConversationContext(ctx, id)
 	return channelResult(ch, err)
+}
+
+type group struct {
+	Users []string `json:"users" min:"2" max:"8" doc:"The others, by name, email or ID."`
+}
+
+func (c *connector) openGroup(ctx context.Context, in group) (sdk.Result, error) {
+	users, err := c.userIDs(ctx, in.Users...)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	opened, _, _, err := c.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: users})
+	return channelResult(opened, err)
 }
 
 type invitation struct {

@@ -33,7 +33,7 @@ func explain(reply *rest.Reply) *rest.Error {
 		failure.Detail = "the token needs the scope " + body.Needed
 	case "not_in_channel", "not_allowed_token_type", "no_permission", "access_denied", "restricted_action":
 		failure.Kind = rest.Forbidden
-	case "channel_not_found", "user_not_found", "users_not_found", "message_not_found", "thread_not_found", "file_not_found", "file_deleted":
+	case "channel_not_found", "user_not_found", "users_not_found", "message_not_found", "thread_not_found", "file_not_found", "canvas_not_found", "file_deleted":
 		failure.Kind = rest.NotFound
 	case "ratelimited", "rate_limited":
 		failure.Kind = rest.RateLimited

@@ -87,14 +87,19 @@ type file struct {
 	Link string `json:"link,omitzero"`
 }
 
-func (c *connector) download(ctx context.Context, ref fileRef) (info file, content kit.Download, _ error) {
-	id := strings.TrimSpace(ref.File)
+// fileID takes the ID of a file or a canvas out of a link.
+func fileID(text string) string {
+	id := strings.TrimSpace(text)
 	pieces := strings.FieldsFunc(id, func(r rune) bool { return r == '/' || r == '-' || r == '?' })
 	if i := slices.IndexFunc(pieces, func(s string) bool { return looksLikeID(s, fileLetters) }); i >= 0 {
-		id = pieces[i]
+		return pieces[i]
 	}
+	return id
+}
+
+func (c *connector) download(ctx context.Context, ref fileRef) (info file, content kit.Download, _ error) {
 	// The arguments ask for the fewest comments.
-	f, _, _, err := c.api.GetFileInfoContext(ctx, id, 1, 1)
+	f, _, _, err := c.api.GetFileInfoContext(ctx, fileID(ref.File), 1, 1)
 	if err != nil {
 		return info, content, err
 	}

@@ -35,7 +35,7 @@ type connector struct {
 // Plugin defines the Slack connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("slack", "Read, search and send Slack messages, and work with channels, people, reactions and files.",
-		sdk.OwnData[connector]("find_users", "send_message", "*_reaction", "create_channel", "upload_file", "delete_message"),
+		sdk.OwnData[connector]("find_users", "send_message", "*_reaction", "create_*", "edit_canvas", "upload_file", "delete_message"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),
@@ -48,6 +48,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("search_messages", "Search messages. Needs a user token.", (*connector).searchMessages),
 		sdk.ReadTool("find_users", "Find people by part of a name, or by email or ID.", (*connector).findUsers),
 		sdk.ReadTool("get_file", "Describe a Slack file, and show it if it is text, a picture or a document.", (*connector).getFile),
+		sdk.ReadTool("read_canvas", "Read a canvas as Markdown.", (*connector).readCanvas),
 
 		sdk.WriteTool("send_message", "Send Markdown to a channel, thread or person, now or at a set time.", (*connector).sendMessage),
 		sdk.WriteTool("add_reaction", "React to a message with an emoji.", (*connector).addReaction),
@@ -55,12 +56,15 @@ func Plugin() *sdk.Plugin {
 		sdk.WriteTool("upload_file", "Share a workspace file, or text as a file, in a channel or thread or with a person.", (*connector).uploadFile),
 		sdk.WriteTool("save_file", "Copy a Slack file to a new file of the workspace.", (*connector).saveFile),
 		sdk.WriteTool("create_channel", "Create a channel.", (*connector).createChannel),
+		sdk.WriteTool("open_group_message", "Open a conversation with several people, and give its ID for send_message and get_history.", (*connector).openGroup),
+		sdk.WriteTool("create_canvas", "Create a canvas from Markdown.", (*connector).createCanvas),
 		sdk.WriteTool("join_channel", "Join a public channel, as a bot must before it reads or posts there.", (*connector).joinChannel),
 		sdk.WriteTool("invite_to_channel", "Add people to a channel.", (*connector).inviteToChannel),
 		sdk.WriteTool("set_channel_topic", "Set a channel's topic.", (*connector).setTopic),
 
 		sdk.DestructiveTool("update_message", "Replace the text of a message you sent.", (*connector).updateMessage),
 		sdk.DestructiveTool("delete_message", "Delete a message, or cancel a scheduled one given its scheduled_id as ts.", (*connector).deleteMessage),
+		sdk.DestructiveTool("edit_canvas", "Add to a canvas, or replace a section or all of it.", (*connector).editCanvas),
 		sdk.DestructiveTool("archive_channel", "Archive a channel.", (*connector).archiveChannel),
 	)
 }
@@ -92,7 +96,7 @@ func (c *connector) check(ctx context.Context) error {
 func reads(req *http.Request) bool {
 	switch path.Base(req.URL.Path) {
 	case "auth.test", "conversations.list", "conversations.info", "conversations.members", "conversations.open",
-		"users.list", "users.info", "users.lookupByEmail", "files.info", "files.getUploadURLExternal":
+		"canvases.getContent", "canvases.sections.lookup", "users.conversations", "users.list", "users.info", "users.lookupByEmail", "files.info", "files.getUploadURLExternal":
 		return true
 	}
 	return false

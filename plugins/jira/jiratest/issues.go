@@ -17,6 +17,7 @@ type issue struct {
 	key                string
 	fields             object
 	comments, worklogs []object
+	remoteLinks        []object
 	// unindexed hides a new issue from a Cloud search that does not reconcile it.
 	unindexed bool
 }

@@ -96,6 +96,8 @@ func (s *Site) routes(root, api string) http.Handler {
 	route("POST", api+"/issue/{key}/comment", s.onIssue(s.addComment))
 	route("GET", api+"/issue/{key}/worklog", s.onIssue(s.listWorklogs))
 	route("POST", api+"/issue/{key}/worklog", s.onIssue(s.addWorklog))
+	route("GET", api+"/issue/{key}/remotelink", s.onIssue(listRemoteLinks))
+	route("POST", api+"/issue/{key}/remotelink", s.onIssue(addRemoteLink))
 	route("POST", api+"/issue/{key}/attachments", s.onIssue(s.attach))
 	route("GET", api+"/attachment/{id}", s.describeFile)
 	route("GET", agile+"/board", s.listBoards)

@@ -26,6 +26,8 @@ var (
 	dataCenterSpec = &apitest.Spec{File: "jira-datacenter.json", Prefix: contextPath + "/rest", Patch: correctDataCenter, Except: []apitest.Exception{
 		offsetTimes,
 		{Operation: "GET */secure/attachment/*", Problem: apitest.Undescribed, Why: "an attachment's content link points outside the API"},
+		{Operation: "GET */remotelink", Problem: "value must be an object", Why: "it declares one link where its text says links, and Cloud's declares a list"},
+		{Operation: "POST */remotelink", Problem: "status is not supported", Why: "it leaves out the 201 that Cloud's has for a new link"},
 		{Operation: "GET */transitions", Problem: `"expand" is not declared`, Why: "the operation's text asks for expand=transitions.fields"},
 	}}
 

@@ -24,6 +24,8 @@ func (ch *Channel) wire() object {
 
 func (ch *Channel) kind() string {
 	switch {
+	case strings.Contains(ch.With, ","):
+		return "mpim"
 	case ch.With != "":
 		return "im"
 	case ch.Private:
@@ -48,9 +50,14 @@ func (w *Workspace) call(method string, form url.Values) object {
 			}
 		}
 		return failure(map[string]string{"users.info": "user_not_found", "users.lookupByEmail": "users_not_found"}[method])
-	case "conversations.list":
+	case "canvases.create", "canvases.getContent", "canvases.edit", "canvases.sections.lookup":
+		return w.canvas(method, form)
+	case "conversations.list", "users.conversations":
 		var listed []object
 		for _, ch := range w.channels {
+			if method == "users.conversations" && !slices.Contains(ch.Members, Self) {
+				continue
+			}
 			if strings.Contains(form.Get("types"), ch.kind()) && (!ch.Archived || form.Get("exclude_archived") != "true") {
 				listed = append(listed, ch.wire())
 			}

@@ -43,7 +43,11 @@ type Workspace struct {
 	serial   int
 	channels []*Channel
 	files    map[string]*File
+	canvases map[string][]string
 }
+
+// Canvas is the ID of the one that the workspace starts with.
+const Canvas = "F0CANVAS01"
 
 // Channel is a conversation.
 type Channel struct {
@@ -83,6 +87,7 @@ func Start(t testing.TB) *Workspace {
 	// Handlers read the service, and nothing else orders this before a request from another process.
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.canvases = map[string][]string{Canvas: {"# Notes"}}
 	w.Service = apitest.Serve(t, http.HandlerFunc(w.serve), spec)
 	return w
 }

@@ -9,6 +9,7 @@ import (
 )
 
 var spec = &apitest.Spec{File: "slack.json", Prefix: "/api/", Convert: toOpenAPI, Except: []apitest.Exception{
+	{Operation: "POST /api/canvases.*", Problem: apitest.Undescribed, Why: "our copy lacks them; slack-go cites each method, and its types give the members"},
 	{Operation: "* /files/*", Problem: apitest.Undescribed, Why: "files move through links that the methods return"},
 }}
 
