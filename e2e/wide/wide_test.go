@@ -44,6 +44,7 @@ func BenchmarkWide(b *testing.B) {
 		{"Flows", furnishFlows, flowRows},
 		{"Files", furnishFiles, fileRows},
 		{"PDF", furnishFiles, pdfRows},
+		{"Office", furnishFiles, officeRows},
 		{"Connectors", furnishFiles, connectorRows},
 		{"SQL", furnishFiles, sqlRows},
 	} {

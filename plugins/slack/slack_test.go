@@ -105,7 +105,7 @@ func TestFailures(t *testing.T) {
 		"update_message":     {"channel": general, "ts": "1767225660.000100", "text": "Edited"},
 		"delete_message":     {"channel": general, "ts": "1767225660.000100"},
 		"archive_channel":    {"channel": general},
-	}, "save_file")
+	}, "save_file", "open_group_message") // Opening a conversation again gives the same one.
 }
 
 func TestTokens(t *testing.T) {
