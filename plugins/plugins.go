@@ -18,6 +18,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins/stocks"
 	"github.com/patchbay-mcp/patchbay/plugins/telegram"
 	"github.com/patchbay-mcp/patchbay/plugins/twilio"
+	"github.com/patchbay-mcp/patchbay/plugins/web"
 	"github.com/patchbay-mcp/patchbay/plugins/wialon"
 	"github.com/patchbay-mcp/patchbay/plugins/youtrack"
 )
@@ -40,6 +41,7 @@ var Builtin = map[string]func() *sdk.Plugin{
 	"stocks":           stocks.Plugin,
 	"telegram":         telegram.Plugin,
 	"twilio":           twilio.Plugin,
+	"web":              web.Plugin,
 	"wialon":           wialon.Plugin,
 	"youtrack":         youtrack.Plugin,
 }

@@ -30,6 +30,7 @@ func (s sample) call(t testing.TB, client *harness.Client, kind string) {
 
 // addEveryConnector adds a server of each type, named after it.
 func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample {
+	site, siteHost := serveSite(t)
 	samples := map[string]sample{
 		"files":            {"write_file", `{"name":"a.txt","content":"a"}`, "Wrote a.txt"},
 		"filesystem":       {"list_directory", `{"path":"."}`, "depot.yaml"},
@@ -46,12 +47,14 @@ func addEveryConnector(t testing.TB, p *harness.Installation) map[string]sample 
 		"stocks":           {"get_company", `{"symbol":"ACME"}`, "market_cap"},
 		"telegram":         {"get_me", `{}`, `"type":"bot"`},
 		"twilio":           {"list_phone_numbers", `{}`, twiliotest.Number},
+		"web":              {"fetch", urlArgument(site), "Grüße"},
 		"wialon":           {"list_units", `{}`, "Truck 12"},
 		"youtrack":         {"list_projects", `{}`, "name"},
 	}
 	for _, kind := range builtin.AddAll(t, p, "default") {
 		require.Contains(t, samples, kind)
 	}
+	p.Run("server", "edit", "web", "--network", siteHost)
 	return samples
 }
 

@@ -243,6 +243,7 @@ var plans = map[string]plan{
 	"plugins/files/README.md":  {notRun: []notRun{goTests}},
 	"plugins/pdf/README.md":    {prints: []string{"hello.pdf"}, notRun: []notRun{goTests}},
 	"plugins/google/README.md": {notRun: []notRun{since("they need Google's sign-in, and a browser", "patchbay server ")}},
+	"plugins/web/README.md":    {notRun: []notRun{since("they fetch from the internet", "patchbay call web__")}},
 	"plugins/mail/README.md": {
 		prepare: func(s *stage) {
 			host := mailtest.Start(s.t, mailtest.Options{})

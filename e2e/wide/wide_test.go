@@ -47,6 +47,7 @@ func BenchmarkWide(b *testing.B) {
 		{"Office", furnishFiles, officeRows},
 		{"Connectors", furnishFiles, connectorRows},
 		{"SQL", furnishFiles, sqlRows},
+		{"Web", furnishFiles, webRows},
 	} {
 		b.Run(g.name, func(b *testing.B) {
 			usual, tenfold := g.measure(b, 1), g.measure(b, 10)

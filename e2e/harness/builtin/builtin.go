@@ -70,6 +70,7 @@ func fakes(t testing.TB) map[string]settings {
 		"stocks":           stockstest.Settings(apitest.Serve(t, new(stockstest.Fake))),
 		"telegram":         at(telegramtest.Start(t).URL, telegramtest.Token),
 		"twilio":           with(at(twiliotest.Start(t).URL, twiliotest.Token), "account_sid", twiliotest.Account),
+		"web":              {"allowed_sites": "127.0.0.1"},
 		"wialon":           at(apitest.Serve(t, wialontest.New()).URL, wialontest.Token),
 		"youtrack":         at(apitest.Serve(t, youtracktest.New()).URL+youtracktest.Prefix, youtracktest.Token),
 	}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+)
+
+const (
+	maxSaved = 256 << 20
+	saveTime = 5 * time.Minute
+)
+
+type saveInput struct {
+	URL    string `json:"url" doc:"The address, with https:// or http://."`
+	SaveAs string `json:"save_as,omitzero" doc:"The new file's name. By default, the site's name for it."`
+}
+
+type saved struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+	// Type and URL show when a sign-in page came in the file's place.
+	Type string `json:"type,omitzero"`
+	URL  string `json:"url"`
+}
+
+func (c *connector) saveFile(ctx context.Context, in saveInput) (sdk.Result, error) {
+	address, err := parseURL(in.URL)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	// The gateway's files keep the call's own time, so that the error is about the site.
+	limited, cancel := withTimeLimit(ctx, saveTime)
+	defer cancel()
+	resp, err := c.get(limited, address, maxSaved)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	defer resp.Body.Close()
+	stored, err := sdk.StoreFile(ctx, cmp.Or(in.SaveAs, defaultName(resp)), resp.Body, false)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	return sdk.JSON(saved{stored.Name, stored.Size, mediaType(resp), resp.Request.URL.String()})
+}
+
+// defaultName ends in .html for a page, whose address often has no name or another ending.
+func defaultName(resp *http.Response) string {
+	name := cmp.Or(fileName(resp), "index")
+	if ending := path.Ext(name); mediaType(resp) == "text/html" && ending != ".html" && ending != ".htm" {
+		return name + ".html"
+	}
+	return name
+}
+
+func mediaType(resp *http.Response) string {
+	name, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
+}
