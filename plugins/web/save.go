@@ -34,7 +34,7 @@ func (c *connector) saveFile(ctx context.Context, in saveInput) (sdk.Result, err
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	// The gateway's files keep the call's own time, so that the error is about the site.
+	// Only the download gets the limit, so that the error is about the site.
 	limited, cancel := withTimeLimit(ctx, saveTime)
 	defer cancel()
 	resp, err := c.get(limited, address, maxSaved)

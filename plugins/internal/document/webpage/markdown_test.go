@@ -82,6 +82,7 @@ func TestTables(t *testing.T) {
 			"| Item | 2026 / In | 2026 / Out |\n| --- | --- | --- |\n| a | 1 | 2 |"},
 		{"<table><tfoot><tr><td>3<td>4<thead><tr><td rowspan=5>A<td>B<tbody><tr><td>1<td>2</table>", ab + "| 1 | 2 |\n| 3 | 4 |"},
 		{"<table><tr><td colspan=2>Costs<tr><td>A<td>B<tr><td>1<td>2</table>", "Costs\n\n" + ab + "| 1 | 2 |"},
+		{`<table border="1"/><tr/><th>A<th>B<tr><td>1<td>2</table>`, ab + "| 1 | 2 |"},
 		{"<table><tr><th>A<th>B<tr><td hidden>id<td>1<td>2</table>", ab + "| 1 | 2 |"},
 		{"<table><tr><th>A<th>B<tr><td hidden>1<td>2</table>", ab + "|  | 2 |"},
 		{"<table><tr><th>A<th>B<tr><td><i aria-label=Yes></i><td><svg><title>No</title></svg></table>", ab + "| Yes | No |"},

@@ -122,7 +122,8 @@ func (s *simplifier) start(tokens *html.Tokenizer, selfClosing bool) {
 		s.writeStart(&element)
 	}
 	// XHTML and SVG close any element this way. A <script/> left open would swallow the page.
-	if selfClosing && !isVoid(name) && !isCell(&element) && name != "a" {
+	// On a table or a link, the slash is more often a slip, which browsers ignore.
+	if selfClosing && canDrop(name) {
 		s.end(name)
 	}
 }
