@@ -31,7 +31,7 @@ var webRows = []row{
 	}},
 	{"`fetch`, a table with spans", 1000, "rows", func(s *site, n int) func() {
 		web, address := s.publish("<table><tr><th>Region<th>Month<th>Total" + repeat(n/2, "<tr><td rowspan=2>R{i}<td>May<td>{i}.50<tr><td colspan=2>None", ""))
-		return web("fetch", "| R2 | None |", `{"url":%q}`, address)
+		return web("fetch", "| R2 | May | 2.50 |", `{"url":%q}`, address)
 	}},
 	{"`save_file`", 5000, "sections", func(s *site, n int) func() {
 		page := webArticle(n)

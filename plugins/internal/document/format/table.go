@@ -5,6 +5,12 @@ import (
 	"strings"
 )
 
+// These stand in a cell that is merged with the one above it or to its left. Repeating the value would count a number twice.
+const (
+	MergedAbove = "(merged ↑)"
+	MergedLeft  = "(merged ←)"
+)
+
 // Table writes a Markdown table one row at a time. The first row is the header.
 // Put an empty line before and after a table.
 type Table struct {

@@ -87,10 +87,10 @@ const widestMark = 100
 
 func (block merge) mark(row int, cells []string) []string {
 	if row > block.top {
-		cells = put(cells, block.left, mergedAbove)
+		cells = put(cells, block.left, format.MergedAbove)
 	}
 	for column := block.left + 1; column <= min(block.right, block.left+widestMark); column++ {
-		cells = put(cells, column, mergedLeft)
+		cells = put(cells, column, format.MergedLeft)
 	}
 	return cells
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/reply"
 )
 
@@ -33,9 +34,9 @@ func drawnTable(table *element, related map[string]relationship) []block {
 		for cell := range row.each("tc") {
 			switch {
 			case cell.isTrue("hMerge"):
-				cells = append(cells, mergedLeft)
+				cells = append(cells, format.MergedLeft)
 			case cell.isTrue("vMerge"):
-				cells = append(cells, mergedAbove)
+				cells = append(cells, format.MergedAbove)
 			default:
 				cells = append(cells, flatten(drawnText(cell.child("txBody"), related, false)))
 			}

@@ -12,9 +12,3 @@ func (n *notes) add(sentence string) {
 }
 
 func (n *notes) list() []string { return *n }
-
-// These stand in a cell that is merged with the one above it or to its left. Repeating the value would count a number twice.
-const (
-	mergedAbove = "(merged ↑)"
-	mergedLeft  = "(merged ←)"
-)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 )
 
 const trackedChanges = "The document has tracked changes. It is shown as if all were accepted."
@@ -81,7 +83,7 @@ func (t wordText) table(table *element) []block {
 		for _, cell := range row.find("tc") {
 			cells = append(cells, t.cellText(cell))
 			for range min(cell.child("tcPr", "gridSpan").number("val", 1)-1, widest-len(cells)) {
-				cells = append(cells, mergedLeft)
+				cells = append(cells, format.MergedLeft)
 			}
 		}
 		rows = append(rows, cells)
@@ -99,10 +101,10 @@ func (t wordText) cellText(cell *element) string {
 	}
 	text := t.flat(cell)
 	if continues("vMerge") {
-		return cmp.Or(text, mergedAbove)
+		return cmp.Or(text, format.MergedAbove)
 	}
 	if continues("hMerge") {
-		return cmp.Or(text, mergedLeft)
+		return cmp.Or(text, format.MergedLeft)
 	}
 	return text
 }

@@ -76,8 +76,8 @@ func TestTables(t *testing.T) {
 	converts(t, [][2]string{
 		{"<table><caption>Costs</caption><tr><td>A<td>B<tr><td>a|b<td><p>c<p>d</table>", "Costs\n\n" + ab + `| a\|b | c<br>d |`},
 		{"<table><tr><th>A<th>B<th>C<tr><td rowspan=2>1<td colspan=2>2<tr><td>3<td>4<tr><td colspan=2>5<td>6</table>",
-			abc + "| 1 | 2 |  |\n| 1 | 3 | 4 |\n| 5 |  | 6 |"},
-		{"<table><tr><th>A<th>B<th>C<tr><td>1<td>2<td rowspan=0>3<tr><td>4</table>", abc + "| 1 | 2 | 3 |\n| 4 |  | 3 |"},
+			abc + "| 1 | 2 | (merged ←) |\n| (merged ↑) | 3 | 4 |\n| 5 | (merged ←) | 6 |"},
+		{"<table><tr><th>A<th>B<th>C<tr><td>1<td>2<td rowspan=0>3<tr><td>4</table>", abc + "| 1 | 2 | 3 |\n| 4 |  | (merged ↑) |"},
 		{"<table><tr><th rowspan=2>Item<th colspan=2>2026<tr><th>In<th>Out<tr><td>a<td>1<td>2</table>",
 			"| Item | 2026 / In | 2026 / Out |\n| --- | --- | --- |\n| a | 1 | 2 |"},
 		{"<table><tfoot><tr><td>3<td>4<thead><tr><td rowspan=5>A<td>B<tbody><tr><td>1<td>2</table>", ab + "| 1 | 2 |\n| 3 | 4 |"},
@@ -128,7 +128,7 @@ func TestSpansNeverShiftAValue(t *testing.T) {
 		require.NoError(t, err)
 		for _, line := range strings.Split(markdown, "\n")[2:] {
 			for column, value := range strings.Split(line[1:len(line)-1], "|") {
-				assert.Regexp(t, fmt.Sprintf(`^ (%d:\d+\.)? $`, column), value)
+				assert.Regexp(t, fmt.Sprintf(`^ (%d:\d+\.|\(merged .\)) $`, column), value)
 			}
 		}
 		for cell := range cells {

@@ -13,7 +13,7 @@ import (
 const (
 	// longCell is the number of characters from which a cell may be a column of the page.
 	longCell = 1000
-	// maxRepeated is the most bytes of a cell that are written again in each place that it spans.
+	// maxRepeated is the most bytes of a header that are written again in each column that it spans.
 	maxRepeated = 200
 	// maxHeaderRows is how many rows are joined into a table's header.
 	maxHeaderRows = 4
@@ -166,16 +166,17 @@ func (g grid) header(rows, columns []int) []string {
 	return names
 }
 
-// values returns a row. A cell that spans rows is in each of them, so that every
-// row can be read alone. One that spans columns is in the first of them.
+// values returns a row. A cell's text is in the first place that it covers.
 func (g grid) values(row int, columns []int) []string {
 	values := make([]string, len(columns))
 	for i, column := range columns {
 		c := g.at(row, column)
 		switch {
-		case c == nil || c.column != column:
-		case c.row < row && len(c.text) > maxRepeated:
-			values[i] = "(as above)"
+		case c == nil || c.text == "":
+		case c.row < row:
+			values[i] = format.MergedAbove
+		case c.column < column:
+			values[i] = format.MergedLeft
 		default:
 			values[i] = c.text
 		}
