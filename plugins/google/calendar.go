@@ -18,6 +18,7 @@ func calendarTools() []sdk.Feature[connector] {
 		sdk.ReadTool("calendar_list_events", "List or search events by start, with each occurrence of a series.", (*connector).listEvents),
 		sdk.ReadTool("calendar_free_busy", "Get when people or calendars are busy, and the slots in which all are free.", (*connector).freeBusy),
 		sdk.WriteTool("calendar_create_event", "Create an event and invite people.", (*connector).createEvent),
+		sdk.WriteTool("calendar_respond", "Answer an invitation to an event, or by series_id to a whole series.", (*connector).respond),
 		sdk.DestructiveTool("calendar_update_event", "Change the given parts of an event. A new start alone keeps its length.", (*connector).updateEvent),
 		sdk.DestructiveTool("calendar_delete_event", "Delete an event, one occurrence, or by series_id a whole series.", (*connector).deleteEvent),
 	}

@@ -55,6 +55,7 @@ type apiEvent struct {
 type apiAttendee struct {
 	Email    string `json:"email,omitzero"`
 	Response string `json:"responseStatus,omitzero"`
+	Self     bool   `json:"self,omitzero"`
 	// Other goes back as it came, since a patch replaces the list of attendees whole.
 	Other jsontext.Value `json:",embed"`
 }
@@ -211,8 +212,13 @@ func (c *connector) updateEvent(ctx context.Context, in eventChange) (sdk.Result
 		return sdk.Result{}, err
 	}
 	path := rest.Path(calendarAPI+"/calendars/%s/events/%s", id, in.Event)
+	return repeatOnConflict(func() (sdk.Result, error) { return c.patchEvent(ctx, path, in, zone) })
+}
+
+// repeatOnConflict makes a conditional change again for as long as someone else writes first.
+func repeatOnConflict(change func() (sdk.Result, error)) (sdk.Result, error) {
 	for attempt := 1; ; attempt++ {
-		result, err := c.patchEvent(ctx, path, in, zone)
+		result, err := change()
 		if rest.As(err).Status != http.StatusPreconditionFailed || attempt == maxAttempts {
 			return result, err
 		}

@@ -99,3 +99,23 @@ func TestUpdatingKeepsWhatWasNotNamed(t *testing.T) {
 	fake.Once("DELETE *", googletest.Error(http.StatusGone, "deleted", "Resource has been deleted"))
 	assert.Contains(t, c.OK("calendar_delete_event", args{"event_id": standup}).Text, "already")
 }
+
+func TestAnsweringAnInvitation(t *testing.T) {
+	fake, c := start(t)
+	fake.Invite()
+	answer := args{"event_id": standup, "response": "declined"}
+	// Ada accepts after the first reading.
+	fake.Once("GET */events/standup", apitest.JSON(http.StatusOK, `{"etag":"older","attendees":[
+		{"email":"ada@example.com","responseStatus":"needsAction"},{"email":"me@example.com","self":true}]}`))
+	assert.Contains(t, c.OK("calendar_respond", answer).Text, `"attendees":["ada@example.com (accepted)","me@example.com (declined)"]`)
+	assert.Len(t, fake.Requests("PATCH *"), 2)
+	sent := fake.Last("PATCH *")
+	assert.JSONEq(t, `{"attendeesOmitted":true,"attendees":[{"email":"me@example.com","responseStatus":"declined"}]}`, string(sent.Body))
+	assert.Equal(t, "all", sent.Form().Get("sendUpdates"))
+
+	fake.Events[0]["attendees"] = []object{{"email": "ada@example.com"}}
+	assert.Contains(t, c.Fails("calendar_respond", answer), "not among the event's attendees")
+	fake.Events[0]["status"] = "cancelled"
+	assert.Contains(t, c.Fails("calendar_respond", answer), "cancelled")
+	assert.Len(t, fake.Requests("PATCH *"), 2)
+}

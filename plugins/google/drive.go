@@ -21,6 +21,8 @@ func driveTools() []sdk.Feature[connector] {
 		sdk.WriteTool("drive_upload", "Create a Drive file from a workspace file or from text.", (*connector).uploadFile),
 		sdk.WriteTool("drive_create_folder", "Create a folder.", (*connector).createFolder),
 		sdk.WriteTool("drive_copy", "Copy a file.", (*connector).copyFile),
+		sdk.WriteTool("drive_append_to_doc", "Add paragraphs to the end of a Google Doc.", (*connector).appendToDoc),
+		sdk.DestructiveTool("drive_replace_in_doc", "Replace text in a Google Doc.", (*connector).replaceInDoc),
 		sdk.DestructiveTool("drive_update", "Rename, move, trash or restore a file or folder.", (*connector).updateFile),
 		sdk.DestructiveTool("drive_share", "Give access to a file or folder.", (*connector).shareFile),
 	}

@@ -3,6 +3,7 @@ package google
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/rest"
 )
@@ -40,6 +41,9 @@ func (c *connector) explain(reply *rest.Reply) *rest.Error {
 		failure.Remedy = "A quota is used up: try again in some hours"
 	case "accessNotConfigured", "SERVICE_DISABLED":
 		failure.Remedy = "The owner must enable this API in the Google Cloud project, or take the service out of the setting services"
+		if strings.HasPrefix(reply.Request.URL.Path, docsAPI) {
+			failure.Remedy = "To edit Docs, the owner must enable the Google Docs API in the Google Cloud project"
+		}
 	case "insufficientPermissions", "ACCESS_TOKEN_SCOPE_INSUFFICIENT":
 		failure.Remedy = "The token lacks this service's scope: the owner must sign in again with `patchbay server connect` and grant it, or give another token"
 	case "storageQuotaExceeded":

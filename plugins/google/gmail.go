@@ -2,6 +2,7 @@ package google
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strconv"
 
@@ -20,9 +21,11 @@ func gmailTools() []sdk.Feature[connector] {
 		sdk.ReadTool("gmail_get_message", "Read a message and list its attachments.", (*connector).getMessage),
 		sdk.ReadTool("gmail_get_thread", "Read a conversation's latest 20 messages, oldest first. The cursor leads to earlier ones.", (*connector).getThread),
 		sdk.ReadTool("gmail_get_attachment", "Show an attachment: text, a picture, or a document as Markdown.", (*connector).getAttachment),
+		sdk.ReadTool("gmail_list_drafts", "List drafts. gmail_get_message reads one by its id.", (*connector).listDrafts),
 		sdk.ReadTool("gmail_list_labels", "List the mailbox's labels.", (*connector).listLabels),
 		sdk.WriteTool("gmail_save_attachment", "Save an attachment as a new workspace file.", (*connector).saveAttachment),
 		sdk.WriteTool("gmail_create_draft", "Save a mail or a reply as a draft.", (*connector).createDraft),
+		sdk.WriteTool("gmail_create_label", "Create a label, unless it exists.", (*connector).createLabel),
 		sdk.WriteTool("gmail_modify_labels", "Add and remove labels. Remove INBOX to archive, UNREAD to mark as read.", (*connector).modifyLabels),
 		sdk.DestructiveTool("gmail_send", "Send a mail, or a reply in its thread.", (*connector).sendMail),
 		sdk.DestructiveTool("gmail_trash", "Move a message or a thread to the trash, which Gmail empties after 30 days.", (*connector).trashMail),
@@ -58,11 +61,19 @@ func (c *connector) fetchMessage(ctx context.Context, id string, headers ...stri
 	return rest.Get[apiMessage](ctx, c.gmail, rest.Path(mailbox+"/messages/%s", id), options)
 }
 
+type mailFilter struct {
+	Query  string `json:"query,omitzero" doc:"As in Gmail's search box, such as from:ada has:attachment newer_than:7d."`
+	Limit  int    `json:"limit" default:"20" min:"1" max:"100" doc:"The most messages."`
+	Cursor string `json:"cursor,omitzero" doc:"The last page's next_cursor."`
+}
+
+func (f mailFilter) query() url.Values {
+	return rest.Query("q", f.Query, "maxResults", strconv.Itoa(f.Limit), "pageToken", f.Cursor)
+}
+
 type mailQuery struct {
-	Query     string `json:"query,omitzero" doc:"As in Gmail's search box, such as from:ada has:attachment newer_than:7d."`
-	SpamTrash bool   `json:"include_spam_trash,omitzero" doc:"Also search the spam and the trash."`
-	Limit     int    `json:"limit" default:"20" min:"1" max:"100" doc:"The most messages."`
-	Cursor    string `json:"cursor,omitzero" doc:"The last page's next_cursor."`
+	mailFilter
+	SpamTrash bool `json:"include_spam_trash,omitzero" doc:"Also search the spam and the trash."`
 }
 
 type messagePage struct {
@@ -71,17 +82,25 @@ type messagePage struct {
 }
 
 func (c *connector) searchMail(ctx context.Context, in mailQuery) (sdk.Result, error) {
+	query := in.query()
+	query.Set("includeSpamTrash", strconv.FormatBool(in.SpamTrash))
 	found, err := rest.Get[struct {
 		Messages []apiMessage `json:"messages"`
 		Next     string       `json:"nextPageToken"`
-	}](ctx, c.gmail, mailbox+"/messages", rest.Query("q", in.Query, "maxResults", strconv.Itoa(in.Limit), "pageToken", in.Cursor, "includeSpamTrash", strconv.FormatBool(in.SpamTrash)))
+	}](ctx, c.gmail, mailbox+"/messages", query)
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	messages := make([]message, len(found.Messages))
+	messages, err := c.summaries(ctx, found.Messages)
+	return kit.Result(messagePage{messages, found.Next}, err)
+}
+
+// summaries fetches the headings of messages, of which a list gives only the IDs.
+func (c *connector) summaries(ctx context.Context, found []apiMessage) ([]message, error) {
+	messages := make([]message, len(found))
 	group, fetching := errgroup.WithContext(ctx)
 	group.SetLimit(fetchers)
-	for i, listed := range found.Messages {
+	for i, listed := range found {
 		group.Go(func() error {
 			m, err := c.fetchMessage(fetching, listed.ID, "From", "To", "Subject")
 			if rest.As(err).Kind == rest.NotFound {
@@ -93,13 +112,10 @@ func (c *connector) searchMail(ctx context.Context, in mailQuery) (sdk.Result, e
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return sdk.Result{}, err
+		return nil, err
 	}
 	messages = slices.DeleteFunc(messages, func(m message) bool { return m.ID == "" })
-	if err := c.nameLabels(ctx, messages); err != nil {
-		return sdk.Result{}, err
-	}
-	return sdk.JSON(messagePage{messages, found.Next})
+	return messages, c.nameLabels(ctx, messages)
 }
 
 type messageRef struct {

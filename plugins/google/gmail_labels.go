@@ -29,6 +29,36 @@ func (c *connector) listLabels(ctx context.Context, _ struct{}) (sdk.Result, err
 	return kit.Result(c.labels(ctx))
 }
 
+type newLabel struct {
+	Name string `json:"name" doc:"Its name. Bills/Paid goes below an existing label Bills."`
+}
+
+type createdLabel struct {
+	label
+	Existed bool `json:"already_existed,omitzero"`
+}
+
+func (c *connector) createLabel(ctx context.Context, in newLabel) (sdk.Result, error) {
+	name := strings.TrimSpace(in.Name)
+	if name == "" {
+		return sdk.Result{}, errors.New("name is empty: give the label's name")
+	}
+	body := map[string]string{"name": name, "labelListVisibility": "labelShow", "messageListVisibility": "show"}
+	created, createErr := rest.Call[label](ctx, c.gmail, rest.Request{Path: mailbox + "/labels", JSON: body})
+	if rest.As(createErr).Status != http.StatusConflict {
+		return kit.Result(createdLabel{label: created}, createErr)
+	}
+	list, err := c.labels(ctx)
+	if err != nil {
+		return sdk.Result{}, err
+	}
+	at := slices.IndexFunc(list.Labels, func(l label) bool { return strings.EqualFold(l.Name, name) })
+	if at < 0 {
+		return sdk.Result{}, createErr
+	}
+	return sdk.JSON(createdLabel{list.Labels[at], true})
+}
+
 // nameLabels replaces the IDs of the user's own labels with their names. Gmail's built-in labels
 // have their names as IDs.
 func (c *connector) nameLabels(ctx context.Context, messages []message) (err error) {

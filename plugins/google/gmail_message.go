@@ -51,6 +51,7 @@ func (b *base64URL) UnmarshalText(encoded []byte) (err error) {
 }
 
 type message struct {
+	Draft  string `json:"draft_id,omitzero"`
 	ID     string `json:"id"`
 	Thread string `json:"thread_id"`
 	Date   string `json:"date,omitzero"`

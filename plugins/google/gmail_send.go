@@ -58,10 +58,7 @@ func (c *connector) createDraft(ctx context.Context, in email.Outgoing) (sdk.Res
 	if err != nil {
 		return sdk.Result{}, err
 	}
-	draft, err := post[struct {
-		ID      string     `json:"id"`
-		Message apiMessage `json:"message"`
-	}](ctx, c.gmail, mailbox+"/drafts", l, func(m apiOutgoing) any { return map[string]apiOutgoing{"message": m} })
+	draft, err := post[apiDraft](ctx, c.gmail, mailbox+"/drafts", l, func(m apiOutgoing) any { return map[string]apiOutgoing{"message": m} })
 	if err != nil {
 		return sdk.Result{}, err
 	}

@@ -224,3 +224,30 @@ func TestAMailsPicturesDoNotCrowdOutItsText(t *testing.T) {
 	id := receive(fake, "Subject: Logo\n\n[data:image/png;base64,"+strings.Repeat("A", 4000)+"] Hello")
 	assert.Equal(t, "[data:image/png;base64,…3.0kB-left-out] Hello", apitest.Result[mail](c, "gmail_get_message", args{"message_id": id}).Body)
 }
+
+func TestListingDrafts(t *testing.T) {
+	type draft struct {
+		Draft   string `json:"draft_id"`
+		ID      string `json:"id"`
+		Subject string `json:"subject"`
+	}
+	_, c := start(t)
+	assert.JSONEq(t, `{"messages":[]}`, c.OK("gmail_list_drafts", nil).Text)
+	offer := apitest.Result[draft](c, "gmail_create_draft", args{"to": list{"ada@example.com"}, "subject": "Offer", "body": "Ten euros"})
+	agenda := apitest.Result[draft](c, "gmail_create_draft", args{"subject": "Agenda", "body": "Nothing yet"})
+	assert.Equal(t, [][]draft{{agenda}, {offer}}, pages[draft](c, "gmail_list_drafts", args{"limit": 1}))
+	assert.Equal(t, [][]draft{{offer}}, pages[draft](c, "gmail_list_drafts", args{"query": "euros"}))
+	assert.Contains(t, c.OK("gmail_get_message", args{"message_id": offer.ID}).Text, "Ten euros")
+}
+
+func TestCreatingALabel(t *testing.T) {
+	fake, c := start(t)
+	assert.JSONEq(t, `{"id":"Label_2","name":"Bills/Paid"}`, c.OK("gmail_create_label", args{"name": " Bills/Paid "}).Text)
+	assert.JSONEq(t, `{"id":"Label_2","name":"Bills/Paid","already_existed":true}`, c.OK("gmail_create_label", args{"name": "bills/paid"}).Text)
+	c.OK("gmail_modify_labels", args{"message_ids": list{invoice}, "add": list{"Bills/Paid"}})
+	assert.Contains(t, fake.Messages[0].Labels, "Label_2")
+
+	assert.Contains(t, c.Fails("gmail_create_label", args{"name": " "}), "empty")
+	fake.Once("POST */labels", googletest.Error(http.StatusConflict, "aborted", "Label name exists or conflicts"))
+	assert.Contains(t, c.Fails("gmail_create_label", args{"name": "Bills-Paid"}), "conflicts")
+}

@@ -23,8 +23,8 @@ type connector struct {
 	TokenURL string   `json:"token_url" default:"https://oauth2.googleapis.com/token" doc:"Where tokens are issued. A key's own token_uri is ignored."`
 
 	// account is nil without a service account's key.
-	account                        *serviceAccount
-	sheets, gmail, calendar, drive *rest.Client
+	account                              *serviceAccount
+	sheets, gmail, calendar, drive, docs *rest.Client
 }
 
 // Plugin defines the connector.
@@ -42,7 +42,7 @@ func Plugin() *sdk.Plugin {
 	}
 	return sdk.New("google-workspace", "Works with Google Sheets, Gmail, Calendar and Drive, shared drives included.",
 		slices.Concat([]sdk.Feature[connector]{
-			sdk.OwnData[connector]("sheets_create", "sheets_add_tab", "sheets_append", "sheets_write", "sheets_clear", "calendar_free_busy", "calendar_create_event", "drive_create_folder", "drive_upload", "gmail_list_labels"),
+			sdk.OwnData[connector]("sheets_create", "sheets_add_tab", "sheets_append", "sheets_write", "sheets_clear", "calendar_free_busy", "calendar_create_event", "drive_create_folder", "drive_upload", "gmail_list_labels", "gmail_create_label"),
 			sdk.UsesNetwork[connector](), sdk.UsesFiles[connector](), sdk.UsesOAuth[connector](consent),
 			sdk.OnOpen((*connector).open), sdk.OnCheck((*connector).check), sdk.Offers((*connector).offers),
 		}, sheetsTools(), gmailTools(), calendarTools(), driveTools())...)
@@ -55,6 +55,7 @@ func scopesOf(service string) []string {
 		"gmail":    {prefix + "gmail.modify"},
 		"calendar": {prefix + "calendar.events", prefix + "calendar.readonly"},
 		// The scope drive.file would hide every file that the connector did not make.
+		// The Docs API accepts this scope too, so editing a Doc needs no other.
 		"drive": {prefix + "drive"},
 	}[service]
 }
@@ -79,6 +80,7 @@ func (c *connector) open(context.Context) error {
 	c.gmail = client("Gmail", "https://gmail.googleapis.com", maxMailReply)
 	c.calendar = client("Google Calendar", "https://www.googleapis.com", 0)
 	c.drive = client("Google Drive", "https://www.googleapis.com", 0)
+	c.docs = client("Google Docs", "https://docs.googleapis.com", 0)
 	return err
 }
 

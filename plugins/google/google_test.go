@@ -67,6 +67,7 @@ func TestFailures(t *testing.T) {
 	answer := args{"in_reply_to": googletest.Invoice, "reply_all": true, "body": "Thanks"}
 	apitest.Failures(t, func(t *testing.T) (*apitest.Service, *apitest.Connector) {
 		fake, c := start(t)
+		fake.Invite()
 		return fake.Service, c
 	}, apitest.Calls{
 		"sheets_get_info":         {"spreadsheet": ledger},
@@ -82,6 +83,8 @@ func TestFailures(t *testing.T) {
 		"gmail_get_attachment":    attached,
 		"gmail_save_attachment":   attached,
 		"gmail_list_labels":       {},
+		"gmail_list_drafts":       {},
+		"gmail_create_label":      {"name": "Paid"},
 		"gmail_create_draft":      answer,
 		"gmail_send":              answer,
 		"gmail_modify_labels":     {"thread_id": googletest.InvoiceThread, "add": list{"Bills"}},
@@ -90,6 +93,7 @@ func TestFailures(t *testing.T) {
 		"calendar_list_events":    {"calendar": "Team"},
 		"calendar_free_busy":      {"from": "2026-03-02", "to": "2026-03-02"},
 		"calendar_create_event":   {"title": "Off", "start": "2026-03-02"},
+		"calendar_respond":        {"event_id": googletest.Standup, "response": "accepted"},
 		"calendar_update_event":   {"event_id": googletest.Standup, "title": "Sync"},
 		"calendar_delete_event":   {"event_id": googletest.Standup},
 		"drive_search":            {"drive": "Finance"},
@@ -99,6 +103,8 @@ func TestFailures(t *testing.T) {
 		"drive_upload":            {"name": "a.txt", "content": "a"},
 		"drive_create_folder":     {"name": "New"},
 		"drive_copy":              {"file": googletest.Plan},
+		"drive_append_to_doc":     {"file": googletest.Plan, "text": "More"},
+		"drive_replace_in_doc":    {"file": googletest.Plan, "old_text": "Hire", "new_text": "Train"},
 		"drive_update":            {"file": googletest.Notes, "folder": googletest.Finance},
 		"drive_share":             {"file": googletest.Plan, "with": "ada@example.com"},
 	}, "gmail_save_attachment", "drive_save_file")
@@ -137,6 +143,8 @@ func TestGooglesErrorsSayWhatToDo(t *testing.T) {
 	}
 	fake.Once("*", apitest.JSON(http.StatusForbidden, `{"error":{"message":"Off","status":"PERMISSION_DENIED","details":[{"links":[]},{"reason":"SERVICE_DISABLED"}]}}`))
 	assert.Contains(t, c.Fails("sheets_create", args{"title": "New"}), "enable this API")
+	fake.Once("*", googletest.Error(http.StatusForbidden, "SERVICE_DISABLED", "Off"))
+	assert.Contains(t, c.Fails("drive_append_to_doc", args{"file": googletest.Plan, "text": "More"}), "enable the Google Docs API")
 }
 
 func BenchmarkCall(b *testing.B) {

@@ -39,3 +39,12 @@ func linkedTab(ref string) string {
 	}
 	return link.Query().Get("gid")
 }
+
+// linkedDocTab returns the ID of the tab that a Doc's link opens, or "".
+func linkedDocTab(ref string) string {
+	link, err := url.Parse(strings.TrimSpace(ref))
+	if err != nil {
+		return ""
+	}
+	return link.Query().Get("tab")
+}

@@ -69,8 +69,28 @@ func (f *Fake) serveCalendar() {
 	})
 }
 
+// Invite adds the user to the attendees of Standup.
+func (f *Fake) Invite() {
+	standup := f.Events[0]
+	standup["attendees"] = append(standup["attendees"].([]Object), Object{"email": Me, "self": true, "responseStatus": "needsAction"})
+}
+
+// respond takes only the user's own response from a partial list of attendees.
+func respond(event Object, given []Object) {
+	for _, attendee := range event["attendees"].([]Object) {
+		if attendee["self"] == true && attendee["email"] == given[0]["email"] {
+			attendee["responseStatus"] = given[0]["responseStatus"]
+		}
+	}
+}
+
 func (f *Fake) patch(event Object, r request) Object {
-	maps.Copy(event, decode[Object](r))
+	change := decode[Object](r)
+	if change["attendeesOmitted"] == true {
+		respond(event, decode[struct{ Attendees []Object }](r).Attendees)
+	} else {
+		maps.Copy(event, change)
+	}
 	event["etag"] = f.newID("etag")
 	if event["conferenceData"] != nil && r.query("conferenceDataVersion") == "1" {
 		event["hangoutLink"] = "https://meet.google.com/abc-defg-hij"

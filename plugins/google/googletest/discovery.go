@@ -28,7 +28,7 @@ var specs = sync.OnceValues(func() (list []*apitest.Spec, err error) {
 	if err != nil || json.Unmarshal(output, &found) != nil {
 		return nil, fmt.Errorf("download %s: %s", module, output)
 	}
-	for _, file := range []string{"sheets/v4/sheets", "gmail/v1/gmail", "calendar/v3/calendar", "drive/v3/drive"} {
+	for _, file := range []string{"sheets/v4/sheets", "gmail/v1/gmail", "calendar/v3/calendar", "drive/v3/drive", "docs/v1/docs"} {
 		list = append(list, &apitest.Spec{File: filepath.Join(found.Dir, file+"-api.json"), Convert: convert, Except: []apitest.Exception{{
 			Operation: "PUT /upload/sessions/*", Problem: apitest.Undescribed, Why: "a resumable upload goes to the address that the service returns",
 		}}})

@@ -1,4 +1,4 @@
-// Package googletest is a fake of Google Sheets, Gmail, Calendar and Drive that keeps state, for tests.
+// Package googletest is a fake of Google Sheets, Gmail, Calendar, Drive and Docs that keeps state, for tests.
 package googletest
 
 import (
@@ -31,10 +31,12 @@ type Fake struct {
 	Messages []*Message
 	Events   []Object
 	Files    []*File
+	Doc      Doc
 
 	mu       sync.Mutex
 	mux      *http.ServeMux
 	sessions []func(content []byte) any
+	labels   []Object
 	serial   int
 }
 
@@ -60,6 +62,7 @@ func StartBehind(t testing.TB, guard func(http.Handler) http.Handler) *Fake {
 	f.serveGmail()
 	f.serveCalendar()
 	f.serveDrive()
+	f.serveDocs()
 	f.handle("PUT /upload/sessions/{n}", func(r request) any {
 		n, _ := strconv.Atoi(r.PathValue("n"))
 		return f.sessions[n](r.body)

@@ -8,12 +8,14 @@ import (
 	"mime"
 	"mime/multipart"
 	"mime/quotedprintable"
+	"net/http"
 	"net/mail"
 	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/documenttest"
 )
 
@@ -120,21 +122,26 @@ Content-Transfer-Encoding: base64
 ` + base64.StdEncoding.EncodeToString([]byte(InvoicePDF)) + "\n--outer--\n"}}
 	const me = "/gmail/v1/users/me"
 	f.handle("GET "+me+"/profile", func(request) any { return Object{"emailAddress": Me} })
+	f.labels = []Object{{"id": "Label_1", "name": "Bills", "type": "user"}}
 	f.handle("GET "+me+"/labels", func(request) any {
-		labels := []Object{{"id": "Label_1", "name": "Bills", "type": "user"}}
+		labels := slices.Clone(f.labels)
 		for _, name := range []string{"INBOX", "UNREAD", "STARRED", "TRASH"} {
 			labels = append(labels, Object{"id": name, "name": name, "type": "system"})
 		}
 		return Object{"labels": labels}
 	})
+	f.handle("POST "+me+"/labels", f.createLabel)
 	f.handle("GET "+me+"/messages", func(r request) any {
-		var found []Object
-		for _, m := range slices.Backward(f.Messages) {
-			if strings.Contains(strings.ToLower(m.Raw), strings.ToLower(r.query("q"))) {
-				found = append(found, Object{"id": m.ID, "threadId": m.Thread})
+		return page(r, "maxResults", "messages", kit.Each(f.search(r.query("q")), (*Message).reference))
+	})
+	f.handle("GET "+me+"/drafts", func(r request) any {
+		var drafts []Object
+		for _, m := range f.search(r.query("q")) {
+			if slices.Contains(m.Labels, "DRAFT") {
+				drafts = append(drafts, m.draft())
 			}
 		}
-		return page(r, "maxResults", "messages", found)
+		return page(r, "maxResults", "drafts", drafts)
 	})
 	// on serves the messages that an ID names: one, or those of a thread.
 	on := func(pattern string, answer func(request, []*Message) any) {
@@ -167,10 +174,34 @@ Content-Transfer-Encoding: base64
 		change.apply(f.messages(change.IDs...))
 		return nil
 	})
-	f.handleUpload(me+"/messages/send", func(r request, content []byte) any { return f.store(decode[outgoing](r), content, "SENT") })
+	f.handleUpload(me+"/messages/send", func(r request, content []byte) any { return f.store(decode[outgoing](r), content, "SENT").reference() })
 	f.handleUpload(me+"/drafts", func(r request, content []byte) any {
-		return Object{"id": f.newID("draft"), "message": f.store(decode[struct{ Message outgoing }](r).Message, content, "DRAFT")}
+		return f.store(decode[struct{ Message outgoing }](r).Message, content, "DRAFT").draft()
 	})
+}
+
+func (m *Message) reference() Object { return Object{"id": m.ID, "threadId": m.Thread} }
+
+func (m *Message) draft() Object { return Object{"id": "draft-" + m.ID, "message": m.reference()} }
+
+// search returns the messages that hold a text, newest first.
+func (f *Fake) search(text string) (found []*Message) {
+	for _, m := range slices.Backward(f.Messages) {
+		if strings.Contains(strings.ToLower(m.Raw), strings.ToLower(text)) {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+func (f *Fake) createLabel(r request) any {
+	name := decode[struct{ Name string }](r).Name
+	if slices.ContainsFunc(f.labels, func(l Object) bool { return strings.EqualFold(l["name"].(string), name) }) {
+		return Error(http.StatusConflict, "aborted", "Label name exists or conflicts")
+	}
+	label := Object{"id": "Label_" + strconv.Itoa(len(f.labels)+1), "name": name, "type": "user"}
+	f.labels = append(f.labels, label)
+	return label
 }
 
 func (f *Fake) messages(ids ...string) []*Message {
@@ -189,7 +220,7 @@ func (c labelChange) apply(messages []*Message) Object {
 type outgoing struct{ ThreadID, Raw string }
 
 // store files a mail under its thread only if the references and subject fit too, as Gmail does.
-func (f *Fake) store(in outgoing, uploaded []byte, label string) Object {
+func (f *Fake) store(in outgoing, uploaded []byte, label string) *Message {
 	inline, _ := base64.URLEncoding.DecodeString(in.Raw)
 	m := &Message{f.newID("m"), f.newID("t"), []string{label}, string(bytes.Join([][]byte{inline, uploaded}, nil))}
 	for _, parent := range f.messages(in.ThreadID) {
@@ -199,5 +230,5 @@ func (f *Fake) store(in outgoing, uploaded []byte, label string) Object {
 		}
 	}
 	f.Messages = append(f.Messages, m)
-	return Object{"id": m.ID, "threadId": m.Thread}
+	return m
 }
