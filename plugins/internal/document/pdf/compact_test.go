@@ -26,5 +26,6 @@ func TestTheEncodingOfACompactFont(t *testing.T) {
 
 func FuzzCompactFont(f *testing.F) {
 	f.Add(compactProgram)
+	f.Add("\x01\x00\x04\x01" + string(make([]byte, 16)))
 	f.Fuzz(func(t *testing.T, program string) { convert(t, withCompactFont(program)) })
 }

@@ -1,6 +1,8 @@
 package font
 
 import (
+	"bytes"
+
 	"github.com/go-text/typesetting/font/cff"
 	"github.com/go-text/typesetting/font/opentype"
 )
@@ -8,15 +10,26 @@ import (
 // applyCompact reads the encoding of a font program in the Compact Font Format.
 // The library gives the names of glyphs, but not their codes.
 func applyCompact(texts *[256]string, program []byte) {
-	parsed, err := cff.Parse(program)
-	if err != nil {
+	const headerSize, cidOperator = 4, "\x0c\x1e"
+	if len(program) < headerSize {
 		return
 	}
-	_, afterNames := firstOfIndex(program[min(int(program[2]), len(program)):])
-	top, _ := firstOfIndex(afterNames)
+	names := program[headerSize:]
+	_, tops := firstOfIndex(names)
+	top, _ := firstOfIndex(tops)
+	// A set of fonts and a CID font have no such encoding, and can make the library take much memory.
+	if entry(names, 0) != 1 || entry(tops, 0) != 1 || bytes.Contains(top, []byte(cidOperator)) {
+		return
+	}
 	// The offsets 0 and 1 stand for predefined encodings.
 	offset := encodingOffset(top)
 	if offset <= 1 || offset+2 > len(program) {
+		return
+	}
+	// The library panics on some damaged fonts, which then keep the standard encoding.
+	defer func() { _ = recover() }()
+	parsed, err := cff.Parse(program)
+	if err != nil {
 		return
 	}
 	hasRanges := program[offset]&0x7f == 1
