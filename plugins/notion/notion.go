@@ -25,12 +25,15 @@ type connector struct {
 	BaseURL string `json:"base_url" default:"https://api.notion.com" doc:"The API's address, without /v1."`
 
 	api *rest.Client
+	// storage fetches files by their signed links. It has no credential to give away.
+	storage *rest.Client
 }
 
 // Plugin defines the Notion connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("notion", "Read and write Notion pages, databases and comments.",
-		sdk.OwnData[connector]("list_users", "create_*", "add_comment", "append_content"),
+		sdk.OwnData[connector]("list_users", "create_*", "add_comment", "append_content", "attach_file"),
+		sdk.UsesFiles[connector](),
 		sdk.UsesNetwork[connector](),
 		sdk.OnOpen((*connector).open),
 		sdk.OnCheck((*connector).check),
@@ -38,6 +41,7 @@ func Plugin() *sdk.Plugin {
 		sdk.ReadTool("search", "Find pages and databases by title. It can miss new ones; to find rows, use query_database.", (*connector).search),
 		sdk.ReadTool("get_page", "Read a page or database row: its properties, and its content as Markdown.", (*connector).getPage),
 		sdk.ReadTool("list_blocks", "List one level of the blocks in a page or block, with their IDs.", (*connector).listBlocks),
+		sdk.ReadTool("get_attachment", "Show a file from a page's content or properties: text, a picture, or a document as Markdown.", (*connector).getAttachment),
 		sdk.ReadTool("get_database", "Describe a database: its data sources, their properties and options.", (*connector).getDatabase),
 		sdk.ReadTool("query_database", "List a database's rows, without empty properties. A view in the URL is not applied.", (*connector).queryDatabase),
 		sdk.ReadTool("list_comments", "List the unresolved comments on a page, or on one of its blocks.", (*connector).listComments),
@@ -45,6 +49,8 @@ func Plugin() *sdk.Plugin {
 
 		sdk.WriteTool("create_page", "Create a page under a page, or a row in a database.", (*connector).createPage),
 		sdk.WriteTool("append_content", "Add Markdown to a page.", (*connector).appendContent),
+		sdk.WriteTool("attach_file", "Upload a workspace file, and add it to the end of a page.", (*connector).attachFile),
+		sdk.WriteTool("save_attachment", "Save a file from a page as a new workspace file.", (*connector).saveAttachment),
 		sdk.WriteTool("add_comment", "Comment on a page or block, or reply in a discussion. Give one of the three.", (*connector).addComment),
 		sdk.WriteTool("create_database", "Create a database.", (*connector).createDatabase),
 		sdk.WriteTool("move_page", "Move a page under another page or into a database.", (*connector).movePage),
@@ -64,6 +70,10 @@ func (c *connector) open(context.Context) (err error) {
 		Header:    http.Header{"Notion-Version": {apiVersion}},
 		Explain:   explain,
 	})
+	if err != nil {
+		return err
+	}
+	c.storage, err = rest.New(rest.Service{Name: "Notion's file storage", BaseURL: c.BaseURL})
 	return err
 }
 

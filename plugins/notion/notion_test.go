@@ -27,6 +27,7 @@ type item struct {
 	Type       string         `json:"type"`
 	Title      string         `json:"title"`
 	Text       string         `json:"text"`
+	URL        string         `json:"url"`
 	Markdown   string         `json:"markdown"`
 	Discussion string         `json:"discussion_id"`
 	InTrash    bool           `json:"in_trash"`
@@ -84,7 +85,15 @@ func TestCheck(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	apitest.Failures(t, setup, apitest.Calls{
+	withFile := func(t *testing.T) (*apitest.Service, *apitest.Connector) {
+		workspace := fake.New()
+		service := apitest.Serve(t, workspace, fake.Spec)
+		workspace.Attach(service.URL, fake.Review, "minutes.txt", "Minutes")
+		c := connect(t, service.URL)
+		c.Workspace.SetFile("out/notes.txt", []byte("Notes"))
+		return service, c
+	}
+	apitest.Failures(t, withFile, apitest.Calls{
 		"search":          {},
 		"get_page":        {"page": fake.Home},
 		"list_blocks":     {"page": fake.Home},
@@ -101,7 +110,10 @@ func TestFailures(t *testing.T) {
 		"edit_content":    {"page": fake.Home, "markdown": "New"},
 		"update_database": {"database": fake.Tasks, "title": "Work", "properties": []args{{"name": "Cost", "type": "number"}}},
 		"delete_block":    {"block": fake.Welcome},
-	})
+		"attach_file":     {"page": fake.Home, "workspace_file": "out/notes.txt"},
+		"get_attachment":  {"page": fake.Review},
+		"save_attachment": {"page": fake.Review},
+	}, "save_attachment")
 }
 
 func TestErrorsSayWhatToDo(t *testing.T) {

@@ -8,8 +8,13 @@ import (
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
-// block is a paragraph: the fake splits Markdown at blank lines, and parses no more.
-type block struct{ id, text string }
+// block is a paragraph or a file. The fake splits Markdown at blank lines, and parses no more.
+type block struct {
+	id, text string
+	// kind and file are set for a file, whose text is its caption.
+	kind string
+	file *upload
+}
 
 func (p *page) markdown() string {
 	return strings.Join(kit.Each(p.blocks, func(b block) string { return b.text }), "\n\n")
@@ -19,7 +24,7 @@ func (f *Fake) setMarkdown(p *page, markdown string) {
 	p.blocks = nil
 	for paragraph := range strings.SplitSeq(markdown, "\n\n") {
 		if paragraph != "" {
-			p.blocks = append(p.blocks, block{f.newID(), paragraph})
+			p.blocks = append(p.blocks, block{id: f.newID(), text: paragraph})
 		}
 	}
 }
@@ -52,11 +57,38 @@ func (f *Fake) editMarkdown(r request) object {
 }
 
 func (p *page) showBlock(b block) object {
-	return object{
-		"object": "block", "id": b.id, "parent": object{"type": "page_id", "page_id": p.id}, "has_children": false, "in_trash": false,
-		"created_time": stamp, "last_edited_time": stamp, "created_by": author(), "last_edited_by": author(),
-		"type": "paragraph", "paragraph": object{"rich_text": text(b.text), "color": "default", "icon": nil},
+	kind := cmp.Or(b.kind, "paragraph")
+	content := object{"rich_text": text(b.text), "color": "default", "icon": nil}
+	if b.file != nil {
+		content = b.file.hosted()
+		content["caption"] = text(b.text)
 	}
+	if kind == "file" {
+		content["name"] = b.file.name
+	}
+	return p.blockObject(b.id, kind, content)
+}
+
+func (p *page) blockObject(id, kind string, content object) object {
+	return object{
+		"object": "block", "id": id, "parent": object{"type": "page_id", "page_id": p.id}, "has_children": false, "in_trash": false,
+		"created_time": stamp, "last_edited_time": stamp, "created_by": author(), "last_edited_by": author(),
+		"type": kind, kind: content,
+	}
+}
+
+func (f *Fake) getBlock(r request) object {
+	for _, p := range f.pages {
+		if sameID(p.id, r.id) {
+			shown := p.blockObject(p.id, "child_page", object{"title": p.title()})
+			shown["has_children"] = len(p.blocks) > 0
+			return shown
+		}
+		if i := slices.IndexFunc(p.blocks, func(b block) bool { return sameID(b.id, r.id) }); i >= 0 {
+			return p.showBlock(p.blocks[i])
+		}
+	}
+	panic(missing("block", r.id))
 }
 
 func (f *Fake) listBlocks(r request) object {

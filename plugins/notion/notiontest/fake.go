@@ -56,6 +56,7 @@ type Fake struct {
 	sources   []*source
 	comments  []object
 	users     []object
+	uploads   []*upload
 }
 
 // New returns a workspace that holds the items named above.
@@ -79,6 +80,11 @@ func New() *Fake {
 		"GET /v1/pages/{id}/markdown":              func(r request) object { return f.page(r.id).showMarkdown() },
 		"PATCH /v1/pages/{id}/markdown":            f.editMarkdown,
 		"GET /v1/blocks/{id}/children":             f.listBlocks,
+		"GET /v1/blocks/{id}":                      f.getBlock,
+		"PATCH /v1/blocks/{id}/children":           f.appendBlocks,
+		"POST /v1/file_uploads":                    f.createUpload,
+		"POST /v1/file_uploads/{id}/send":          f.sendPart,
+		"POST /v1/file_uploads/{id}/complete":      f.completeUpload,
 		"DELETE /v1/blocks/{id}":                   f.deleteBlock,
 		"GET /v1/comments":                         f.listComments,
 		"POST /v1/comments":                        f.addComment,
@@ -91,7 +97,8 @@ func New() *Fake {
 	} {
 		f.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			in := request{Request: r, id: r.PathValue("id")}
-			if r.ContentLength > 0 && json.UnmarshalRead(r.Body, &in.body) != nil {
+			isForm := strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/form-data")
+			if r.ContentLength > 0 && !isForm && json.UnmarshalRead(r.Body, &in.body) != nil {
 				refuse("The body is not JSON.")
 			}
 			apitest.JSON(http.StatusOK, handler(in))(w, r)
@@ -119,7 +126,7 @@ func (f *Fake) seed() {
 	}
 	f.pages = []*page{
 		{id: Home, parent: object{"type": "workspace", "workspace": true}, values: object{"title": text("Home")},
-			blocks: []block{{Welcome, "Welcome to the team."}, {f.newID(), "Ask the team anything."}}},
+			blocks: []block{{id: Welcome, text: "Welcome to the team."}, {id: f.newID(), text: "Ask the team anything."}}},
 		row(Launch, "Launch", "Done"), row(Review, "Review", "Open"),
 	}
 }
@@ -156,6 +163,8 @@ func (f *Fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}()
 	switch {
+	case strings.HasPrefix(r.URL.Path, storagePath):
+		f.serveFile(w, r)
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		Error(http.StatusUnauthorized, "unauthorized", "API token is invalid.")(w, r)
 	case r.Header.Get("Notion-Version") != "2026-03-11":

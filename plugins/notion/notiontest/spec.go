@@ -14,6 +14,9 @@ var Spec = &apitest.Spec{File: "notion.json", Patch: func(doc *openapi3.T) {
 		openParts(schema.Value, false)
 	}
 	declareMarkdownVersion(doc)
+	// The file has the type "object", though its description says that it is raw bytes.
+	form := doc.Paths.Value("/v1/file_uploads/{file_upload_id}/send").Post.RequestBody.Value.Content.Get("multipart/form-data")
+	form.Schema.Value.WithProperty("file", openapi3.NewStringSchema().WithFormat("binary"))
 	// These have the format "date", though their descriptions allow a time.
 	for _, name := range []string{"dateRequest", "dateResponse"} {
 		date := doc.Components.Schemas[name].Value.Properties
@@ -22,6 +25,8 @@ var Spec = &apitest.Spec{File: "notion.json", Patch: func(doc *openapi3.T) {
 	}
 }, Except: []apitest.Exception{
 	{Operation: "*", Problem: "/has_more is not declared", Why: "Notion's reference for page properties gives has_more on a relation"},
+	{Operation: "GET " + storagePath + "*", Problem: apitest.Undescribed, Why: "a file is at the signed link that Notion returns"},
+	{Operation: "POST /v1/file_uploads/*/send", Problem: "path file: unsupported content type", Why: "a part states its file's own type, which the checker cannot decode"},
 }}
 
 // openParts lets each part of an allOf have the members of the others. The
