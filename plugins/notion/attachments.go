@@ -165,7 +165,7 @@ func (c *connector) download(ctx context.Context, in attachmentRef) (kit.Downloa
 	if found.Hosted.URL == "" {
 		return kit.Download{}, fmt.Errorf("%q is only a link to another site, and Notion does not hold the file: %s", found.name(), kit.Clip(found.External.URL, 500))
 	}
-	resp, err := c.storage.Download(ctx, rest.Request{URL: found.Hosted.URL})
+	resp, err := c.storage.Download(ctx, rest.Request{URL: found.Hosted.URL}) //nolint:bodyclose // the Download closes it
 	if err != nil {
 		return kit.Download{}, err
 	}
