@@ -243,7 +243,16 @@ var plans = map[string]plan{
 	"plugins/files/README.md":  {notRun: []notRun{goTests}},
 	"plugins/pdf/README.md":    {prints: []string{"hello.pdf"}, notRun: []notRun{goTests}},
 	"plugins/google/README.md": {notRun: []notRun{since("they need Google's sign-in, and a browser", "patchbay server ")}},
-	"plugins/web/README.md":    {notRun: []notRun{since("they fetch from the internet", "patchbay call web__")}},
+	"plugins/web/README.md": {
+		prepare: func(s *stage) {
+			site := s.fake(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<h1>Example</h1>") })
+			host := strings.TrimPrefix(site, "http://")
+			s.replace("--type web", "--type web --network "+host)
+			s.replace("https://example.com", site)
+			s.replace("public,wiki.internal:443", host)
+		},
+		prints: []string{"# Example", "example.html"},
+	},
 	"plugins/mail/README.md": {
 		prepare: func(s *stage) {
 			host := mailtest.Start(s.t, mailtest.Options{})
