@@ -47,19 +47,46 @@ var (
 	phoneForm   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\w+:)?\+\d([ ().-]*\d){7,14}$`) })
 )
 
+// isBreak reports whether a character ends an address that stands in a text.
+func isBreak(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("<>\"'`()[]{},;|*", c) }
+
 // addressesIn finds the addresses in a text. Phone numbers and accounts count only as the whole text,
 // since messages are full of other long numbers.
 func addressesIn(text string) (found []address) {
 	if whole, ok := wholeAddress(text); ok {
 		return []address{whole}
 	}
-	isBreak := func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune("<>\"'`()[]{},;|*", c) }
 	for token := range strings.FieldsFuncSeq(text, isBreak) {
 		if a, ok := parseToken(strings.TrimRight(token, ".:!?")); ok {
 			found = append(found, a)
 		}
 	}
 	return found
+}
+
+// embeddedEmails finds the email addresses that are part of something longer, such as a flag, a header or a link's query.
+func embeddedEmails(text string) (found []address) {
+	text = strings.ReplaceAll(text, "%40", "@")
+	if !strings.Contains(text, "@") {
+		return nil
+	}
+	isSeparator := func(c rune) bool { return isBreak(c) || strings.ContainsRune(`=:?&/\#`, c) }
+	for token := range strings.FieldsFuncSeq(text, isSeparator) {
+		if a, ok := parseToken(strings.TrimRight(token, ".!")); ok && a.kind == email {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// asOpened reads a text that starts with a web address as a tool that opens it would: spaces and all.
+func asOpened(text string) (address, bool) {
+	text = strings.TrimSpace(text)
+	if !IsWebAddress(text) {
+		return address{}, false
+	}
+	_, rest, _ := strings.Cut(text, ":")
+	return parseLink(rest)
 }
 
 // wholeAddress reads a text that is one address and nothing else.
@@ -81,7 +108,7 @@ func wholeAddress(text string) (address, bool) {
 	if isLink && wordsOf(scheme) == strings.ToLower(scheme) && !strings.Contains(rest, "://") {
 		return parseLink(rest)
 	}
-	if strings.ContainsAny(text, "<>\"'`()[]{},;|*") {
+	if strings.ContainsFunc(text, isBreak) {
 		return address{}, false
 	}
 	return parseToken(text)

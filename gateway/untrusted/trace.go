@@ -42,7 +42,7 @@ type Question struct {
 func Ask(call Call, trusted []string) Question {
 	needsNoTracing := func(v value) bool {
 		opensLink := v.address.kind == link && v.isWhole
-		return v.address.isTrusted(trusted) || !call.Acts && !opensLink
+		return v.address.isTrusted(trusted) || !call.Acts && !opensLink || call.Acts && v.onlyIfOpened
 	}
 	return Question{acts: call.Acts, removes: call.Acts && removal.hasWordOf(call.Tool), values: slices.DeleteFunc(valuesOf(call.Arguments), needsNoTracing)}
 }

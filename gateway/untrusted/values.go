@@ -14,6 +14,8 @@ type value struct {
 	words    string
 	// isWhole says that it is all of its argument's text.
 	isWhole bool
+	// onlyIfOpened marks a text that starts as a link and goes on. To a tool that acts, it is as a rule a message.
+	onlyIfOpened bool
 	// written is the text as the caller wrote it.
 	written string
 }
@@ -37,20 +39,37 @@ const (
 
 // valuesOf returns the values in a call's arguments, each once.
 func valuesOf(arguments jsontext.Value) (values []value) {
-	seen := map[string]bool{}
+	places := map[string]int{}
 	add := func(v value) {
-		if key := v.key(); key != "" && !seen[key] {
-			seen[key] = true
+		key := v.key()
+		if key == "" {
+			return
+		}
+		i, seen := places[key]
+		if !seen {
+			places[key] = len(values)
 			values = append(values, v)
+		} else if v.isWhole && !v.onlyIfOpened && !values[i].isWhole { // A link that is mentioned may be opened too.
+			values[i] = v
 		}
 	}
 	walk(arguments, "", 0, func(l leaf) {
-		if whole, ok := wholeAddress(l.text); ok && !l.isNumber {
+		whole, isAddress := wholeAddress(l.text)
+		isAddress = isAddress && !l.isNumber
+		if isAddress {
 			add(value{argument: l.name, address: whole, isWhole: true, written: l.text})
+		}
+		for _, a := range embeddedEmails(l.text) {
+			add(value{argument: l.name, address: a, written: a.text})
+		}
+		if isAddress {
 			return
 		}
 		for _, a := range addressesIn(l.text) {
 			add(value{argument: l.name, address: a, written: a.text})
+		}
+		if opened, ok := asOpened(l.text); ok {
+			add(value{argument: l.name, address: opened, isWhole: true, onlyIfOpened: true, written: l.text})
 		}
 		if words := wordsOf(l.text); tellsSomething(l, words) {
 			add(value{argument: l.name, words: words, isWhole: true, written: l.text})
