@@ -80,21 +80,22 @@ func (r *reader) take(l leaf) {
 	if words == "" {
 		return
 	}
-	if !isField(l.text, words, addresses) {
+	listsPeople := len(addresses) > 0 && recipients.hasWordOf(l.name)
+	if !isField(l.text, words, addresses, listsPeople) {
 		r.prose = append(r.prose, words)
 		addLinks(r.links, addresses)
 		return
 	}
 	r.fields = append(r.fields, words)
 	addLinks(r.fieldLinks, addresses)
-	if len(addresses) > 0 && recipients.hasWordOf(l.name) && !senders.hasWordOf(l.name) {
+	if listsPeople && !senders.hasWordOf(l.name) {
 		r.list(addresses)
 	}
 }
 
 // takeOwn notes the addresses in a field of the owner's own data.
 func (r *reader) takeOwn(l leaf, addresses []address) {
-	if len(addresses) > 0 && isField(l.text, wordsOf(l.text), addresses) {
+	if len(addresses) > 0 && isField(l.text, wordsOf(l.text), addresses, true) {
 		r.list(addresses)
 	}
 }
@@ -116,8 +117,9 @@ func addLinks(links set, addresses []address) {
 	}
 }
 
-// isField reports whether a text is too short to instruct: a name, an address, or addresses with their people's names.
-func isField(text, words string, addresses []address) bool {
+// isField reports whether a text is too short to instruct: a name, an address, or several addresses.
+// Only a list of people has room for a name with each address, or a page with many links would pass for a field.
+func isField(text, words string, addresses []address, listsPeople bool) bool {
 	if _, isAddress := wholeAddress(text); isAddress {
 		return true
 	}
@@ -126,15 +128,20 @@ func isField(text, words string, addresses []address) bool {
 		otherWords -= countWords(wordsOf(a.text))
 	}
 	texts := max(len(addresses), 1)
-	return strings.Count(strings.TrimSpace(text), " ") <= mostSpacesInField*texts && otherWords <= mostWordsInField*texts
+	mostWords := mostWordsInField
+	if listsPeople {
+		mostWords *= texts
+	}
+	return strings.Count(strings.TrimSpace(text), " ") <= mostSpacesInField*texts && otherWords <= mostWords
 }
 
 // isBinary reports whether a leaf is the base64 of a picture, a sound or a file, whose words cannot be read here.
 func isBinary(l leaf) bool {
 	const shortestFile = 64
-	return (l.name == "data" || l.name == "blob") && !l.isName && len(l.text) >= shortestFile && !strings.ContainsFunc(l.text[:shortestFile], isNotBase64)
+	return (l.name == "data" || l.name == "blob") && !l.isName && len(l.text) >= shortestFile && !strings.ContainsFunc(l.text, isNotBase64)
 }
 
 func isNotBase64(c rune) bool {
-	return !strings.ContainsRune("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=\r\n", c)
+	isAlphanumeric := 'A' <= c && c <= 'Z' || 'a' <= c && c <= 'z' || '0' <= c && c <= '9'
+	return !isAlphanumeric && !strings.ContainsRune("+/-_=\r\n", c)
 }
