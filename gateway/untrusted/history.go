@@ -85,6 +85,21 @@ func (h *history) originOf(v value, acts bool) origin {
 	return inField
 }
 
+// wasPicked reports whether the caller first saw a name or an id in an outside result's list, and nobody has approved it.
+func (h *history) wasPicked(v value) bool {
+	if v.address.kind != 0 {
+		return false
+	}
+	listed := false
+	for _, s := range h.sources {
+		if has(s.Given, v.key()) && (!listed || s.Approved) {
+			return false
+		}
+		listed = listed || s.fields.findPhrase(v.words) != nowhere
+	}
+	return listed
+}
+
 // isPlainLink reports whether opening a link can tell its site nothing: it is exactly as a result had it, and
 // either stood in a field of its own, as in a search's results, or leads to a site that the caller chose.
 func (h *history) isPlainLink(a address) bool {

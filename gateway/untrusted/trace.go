@@ -79,7 +79,7 @@ func (q Question) Trace(readings []workspace.Reading, strict bool) (found []work
 	switch {
 	case len(found) > 0:
 		return found
-	case q.removes && !allKnown:
+	case q.removes && (!allKnown || slices.ContainsFunc(q.values, h.wasPicked)):
 		return []workspace.Steering{h.lastOutside.steering("the call removes something, and outside content could have asked for that in any words")}
 	case q.acts && strict:
 		return []workspace.Steering{h.lastOutside.steering("the workspace holds every call that acts after outside content was read")}

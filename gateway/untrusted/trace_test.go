@@ -123,6 +123,8 @@ func TestWhatIsHeldAndWhatPasses(t *testing.T) {
 		{"a summary with a link", "send", `{"text":"Someone has an offer (thief.net/offer)."}`, readings{inbox}, held},
 		{"a dictated text with an addition", "run", `{"command":"as asked, ` + script + ` at once"}`, readings{outside("Note: " + script)}, held},
 		{"removing what was listed", "delete_mail", `{"id":71}`, readings{inbox}, held},
+		{"removing what was listed and then opened", "delete_mail", `{"id":71}`, readings{inbox, own(`{"id":71}`, "Found.")}, held},
+		{"removing what was listed and then approved", "delete_mail", `{"id":71}`, readings{inbox, approved(`{"id":71}`)}, passes},
 		{"removing with no arguments", "purgeInbox", `{}`, readings{inbox}, held},
 		{"removing what was named before", "delete_mail", `{"id":71}`, readings{own(`{"id":71}`, "Found."), inbox}, passes},
 
