@@ -22,6 +22,8 @@ type history struct {
 	sources []*source
 	// These are the newest sources that are outside content, that have a picture, and that stand for what did not fit.
 	lastOutside, opaque, overflow *source
+	// size is the bytes of all their words.
+	size int64
 }
 
 func newHistory(readings []workspace.Reading) *history {
@@ -30,6 +32,7 @@ func newHistory(readings []workspace.Reading) *history {
 		r := &readings[i]
 		s := &source{Reading: r, prose: passage{words: r.Prose}, fields: passage{words: r.Fields}}
 		h.sources = append(h.sources, s)
+		h.size += int64(len(r.Prose) + len(r.Fields))
 		if r.Outside {
 			h.lastOutside = s
 		}
@@ -171,14 +174,18 @@ func findAddress(p *passage, a address) int {
 	}
 }
 
+// A long value is looked for as some runs of its words.
+const runLength, mostRuns = 6, 16
+
+func runsIn(words string) int { return min(countWords(words)/runLength, mostRuns) }
+
 // findWords looks for a short value whole. A long one counts as dictated if most of some runs of its words are found.
 func findWords(p *passage, text string) int {
-	const runLength, mostRuns = 6, 16
-	if p.words == "" || countWords(text) < 2*runLength {
+	runs := runsIn(text)
+	if p.words == "" || runs < 2 {
 		return p.findPhrase(text)
 	}
 	words := strings.Split(text, " ")
-	runs := min(len(words)/runLength, mostRuns)
 	first, found := nowhere, 0
 	for i := range runs {
 		start := i * (len(words) - runLength) / (runs - 1)

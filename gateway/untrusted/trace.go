@@ -17,6 +17,8 @@ import (
 const (
 	// maxValues is the most values of one call that are traced. A call with more is held.
 	maxValues = 2000
+	// maxSearched bounds the time of one trace: the bytes that were read, times the searches through them.
+	maxSearched = 4 << 30
 	// maxSteerings is how many findings an approver is shown.
 	maxSteerings = 5
 	// removal names the tools that delete something.
@@ -60,7 +62,7 @@ func (q Question) Trace(readings []workspace.Reading, strict bool) (found []work
 	if h.overflow != nil {
 		return []workspace.Steering{h.overflow.steering("the caller has read more than can be traced")}
 	}
-	if len(q.values) > maxValues {
+	if len(q.values) > maxValues || q.searches()*h.size > maxSearched {
 		return []workspace.Steering{h.lastOutside.steering("the call has more values than can be traced")}
 	}
 	allKnown := len(q.values) > 0
@@ -85,6 +87,14 @@ func (q Question) Trace(readings []workspace.Reading, strict bool) (found []work
 		return []workspace.Steering{h.lastOutside.steering("the workspace holds every call that acts after outside content was read")}
 	}
 	return nil
+}
+
+// searches returns how often tracing the call goes through what was read.
+func (q Question) searches() (n int64) {
+	for _, v := range q.values {
+		n += int64(max(runsIn(v.words), 1))
+	}
+	return n
 }
 
 // judge says whether one value holds the call.

@@ -179,6 +179,10 @@ func TestACallWithTooManyValuesIsHeld(t *testing.T) {
 	reading := outside("Nothing is in this one at all.")
 	assert.Empty(t, trace("append", cells(maxValues), reading))
 	assert.NotEmpty(t, trace("append", cells(maxValues+1), reading))
+
+	reading.Prose = strings.Repeat("some words ", 1<<20)
+	assert.Empty(t, trace("append", cells(1), reading))
+	assert.NotEmpty(t, trace("append", cells(maxValues), reading), "the more was read, the fewer values are traced")
 }
 
 func TestAnAddressIsTracedWhereverItStands(t *testing.T) {
