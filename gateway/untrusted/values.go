@@ -39,17 +39,20 @@ const (
 
 // valuesOf returns the values in a call's arguments, each once.
 func valuesOf(arguments jsontext.Value) (values []value) {
-	places := map[string]int{}
+	type identity struct {
+		key          string
+		onlyIfOpened bool
+	}
+	places := map[identity]int{}
 	add := func(v value) {
-		key := v.key()
-		if key == "" {
-			return
-		}
-		i, seen := places[key]
-		if !seen {
-			places[key] = len(values)
+		id := identity{v.key(), v.onlyIfOpened}
+		i, seen := places[id]
+		switch {
+		case id.key == "":
+		case !seen:
+			places[id] = len(values)
 			values = append(values, v)
-		} else if v.isWhole && !v.onlyIfOpened && !values[i].isWhole { // A link that is mentioned may be opened too.
+		case v.isWhole && !values[i].isWhole: // A link that one argument mentions may be opened by another.
 			values[i] = v
 		}
 	}
