@@ -130,7 +130,7 @@ func (g *Gateway) releaseError(ctx context.Context, c *call, err error) error {
 		return err
 	}
 	answer, _ := errors.AsType[*wire.Error](err)
-	released, refusal := g.policy.ErrorStep(ctx, &c.Call, answer)
+	released, refusal := g.policy.ReleaseError(ctx, &c.Call, answer)
 	if refusal != nil {
 		return &withheldError{refusal}
 	}

@@ -34,7 +34,7 @@ type Forecast func(*Call) string
 type Policy struct {
 	Checks      []Check
 	ResultSteps []ResultStep
-	ErrorStep   ErrorStep
+	ErrorSteps  []ErrorStep
 	Forecasts   []Forecast
 	Budgets     Budgets
 }
@@ -78,7 +78,10 @@ func New(p Parts) *Policy {
 			p.Untrusted.remember,
 			budgets.cut,
 		},
-		ErrorStep: webhook.checkError,
+		ErrorSteps: []ErrorStep{
+			webhook.checkError,
+			p.Untrusted.rememberError,
+		},
 		Forecasts: []Forecast{
 			forecastMasking,
 			forecastOutsideCheck,
@@ -113,6 +116,17 @@ func (p *Policy) Release(ctx context.Context, c *Call, result wire.Object) (_ wi
 		}
 	}
 	return result, nil
+}
+
+// ReleaseError passes a server's protocol error through the error steps in order.
+func (p *Policy) ReleaseError(ctx context.Context, c *Call, answer *wire.Error) (_ *wire.Error, err error) {
+	for _, step := range p.ErrorSteps {
+		answer, err = step(ctx, c, answer)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return answer, nil
 }
 
 // Forecast says what the result steps would do with a call's result.

@@ -133,18 +133,25 @@ func (u *Untrusted) ruleFor(ctx context.Context, c *Call, options *workspace.Unt
 	return &rules.Rule{StoredRule: rule}, nil
 }
 
-// remember stores what a result tells its caller, before the caller can act on it.
+// remember is the result step.
 func (u *Untrusted) remember(ctx context.Context, c *Call, result wire.Object) (wire.Object, error) {
+	return result, u.rememberAnswer(ctx, c, func() jsontext.Value { return result.JSON() })
+}
+
+// rememberError is the error step. A model reads an error's message too, and that can quote a stranger.
+func (u *Untrusted) rememberError(ctx context.Context, c *Call, answer *wire.Error) (*wire.Error, error) {
+	return answer, u.rememberAnswer(ctx, c, func() jsontext.Value { return answer.Object().JSON() })
+}
+
+// rememberAnswer stores what a server tells its caller, before the caller can act on it. answer is only made if it is needed.
+func (u *Untrusted) rememberAnswer(ctx context.Context, c *Call, answer func() jsontext.Value) error {
 	options, err := guardOf(c.Caller)
-	if err != nil {
-		return nil, err
-	}
 	if options == nil || !reachesServer(c) {
-		return result, nil
+		return err
 	}
-	reading := untrusted.Read(sourceOf(c), sentValues(c), result.JSON(), bringsOutside(c))
+	reading := untrusted.Read(sourceOf(c), sentValues(c), answer(), bringsOutside(c))
 	reading.Approved = slices.ContainsFunc(c.Approvals, workspace.StoredApproval.IsOfGuard)
-	return result, u.add(ctx, c.Caller, options, reading)
+	return u.add(ctx, c.Caller, options, reading)
 }
 
 // sourceOf leaves out a resource's URI, which is the caller's text and would reach the audit log.
