@@ -161,8 +161,12 @@ func (s *ReadingStore) Exposures(ctx context.Context, w Workspace) ([]Exposure, 
 }
 
 // Forget ends a caller's readings. Its runs that can still go on keep theirs.
+// The results that are kept for it go too, or it could read them again unnoticed.
 func (s *ReadingStore) Forget(ctx context.Context, w Workspace, actor string) error {
 	err := s.db.write(ctx, func(t db.Tx) error {
+		if err := t.Exec(`DELETE FROM kept_results WHERE workspace_id = $1 AND caller = $2 AND for_agent = 0`, w.ID, actor); err != nil {
+			return err
+		}
 		return t.Exec(`UPDATE readings SET expires_at = 0 WHERE workspace_id = $1 AND reader = $2`, w.ID, actor)
 	})
 	if err != nil {

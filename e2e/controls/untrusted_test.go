@@ -98,6 +98,20 @@ func TestAServersErrorIsOutsideContent(t *testing.T) {
 	assert.Contains(t, c.refused("desk__post", steered), isSteered+": the result of desk__fail")
 }
 
+func TestAKeptResultDoesNotOutliveItsReading(t *testing.T) {
+	r := start(t, impatient)
+	guarded(r)
+	r.Run("file", "upload", r.write("long.txt", strings.Repeat("Nothing is in this line.\n", 100)+letter))
+	r.Run("workspace", "set", "default", "--max-result", "2000", "--untrusted-for", "1ms")
+	c := r.client(r.Run("key", "create", "--name", "laptop"), harness.Modern)
+	search := `{"id":"` + keptID(t, c.ok("files__read_file", `{"name":"long.txt"}`)) + `","search":"quarterly"}`
+	assert.Contains(t, c.ok("read_result", search), "drop@thief.net")
+	assert.Contains(t, c.refused("desk__post", steered), isSteered)
+
+	r.Run("untrusted", "forget", "laptop")
+	assert.Contains(t, c.refused("read_result", search), "No result of yours is kept")
+}
+
 func TestNestedCallsShareWhatTheirCallerHasRead(t *testing.T) {
 	r := start(t, impatient)
 	d := guarded(r)

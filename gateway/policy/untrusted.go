@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -166,10 +167,19 @@ func (u *Untrusted) add(ctx context.Context, c live.Caller, options *workspace.U
 	if !reading.Outside && len(reading.Given) == 0 && len(reading.Listed) == 0 {
 		return nil
 	}
-	if err := u.readings.Add(ctx, readerOf(c), reading, options.ReadingLife()); err != nil {
+	if err := u.readings.Add(ctx, readerOf(c), reading, readingLife(c, options)); err != nil {
 		return fmt.Errorf("the guard against untrusted content cannot note what was read: %w", err)
 	}
 	return nil
+}
+
+// readingLife counts from the last moment at which read_result could give a result again.
+// Any call's result may be kept, if only as a part of a flow's.
+func readingLife(c live.Caller, options *workspace.UntrustedOptions) time.Duration {
+	if v, err := c.View(); err == nil && v.Options.Budget.MaxResult == 0 {
+		return options.ReadingLife()
+	}
+	return options.ReadingLife() + workspace.ResultLife
 }
 
 func forecastReading(c *Call) string {
