@@ -396,7 +396,7 @@ func installationAuditView(v *visit, records []workspace.AuditRecord) templ.Comp
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = layout(v, heading{title: "Audit log", about: "Sign-ins, and the changes that belong to no organization.", actions: auditVerifyLink(v)}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = layout(v, heading{title: "Audit log", about: "Sign-ins, and the changes that belong to no organization.", actions: templ.Join(installationDeliveryLink(), auditVerifyLink(v))}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -10,8 +10,8 @@ import (
 
 // The same pages serve an organization's destinations and the installation's.
 const (
-	deliveryPath    = "/audit-delivery"
-	orgDeliveryPath = inOrg + deliveryPath
+	deliveryPath    = "/audit/delivery"
+	orgDeliveryPath = inOrg + "/audit-delivery"
 )
 
 func destinationsOf(v *visit) system.DestinationClient {
@@ -23,7 +23,15 @@ func destinationsLink(v *visit) string {
 	if v.org.Org == "" {
 		return deliveryPath
 	}
-	return at("orgs", v.org.Org) + deliveryPath
+	return v.links.inOrg("audit-delivery")
+}
+
+// destinationsTrail puts the installation's page below its audit log. An organization's is in the menu.
+func destinationsTrail(v *visit) []link {
+	if v.org.Org == "" {
+		return []link{auditLogLink(v)}
+	}
+	return nil
 }
 
 // destinationsPage has a form that adds a destination or, if the query names one, changes that.

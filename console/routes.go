@@ -222,7 +222,7 @@ func Routes() []Route {
 		action("/network/addresses/remove", removeAddress, networkPage),
 		action("/network/cas", addCAs, networkPage),
 		action("/network/cas/remove", removeCA, networkPage),
-		page(deliveryPath, destinationsPage).inMenu(installationMenu, "Audit delivery", "send", auth.Operators),
+		page(deliveryPath, destinationsPage),
 		action(deliveryPath, addDestination, destinationsPage),
 		action(deliveryPath+"/change", changeDestination, destinationsPage),
 		action(deliveryPath+"/test", testDestination, destinationsPage),

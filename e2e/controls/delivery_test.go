@@ -144,6 +144,16 @@ func TestRetentionSparesWhatIsUndeliveredForAsLongAgain(t *testing.T) {
 	assert.NotContains(t, r.Run(destination("list")...), "retention")
 }
 
+func TestTheInstallationsDestinationsAreBelowItsLog(t *testing.T) {
+	r := start(t)
+	operator := r.consoleOwner()
+	r.Run("person", "set", "owner@example.com", "operator")
+	log := operator.Open(r.gateway.URL + "/audit").Text
+	assert.Equal(t, 1, strings.Count(log, "Audit delivery"), "the menu has only the organization's")
+	assert.Contains(t, log, "Deliver the log")
+	assert.Contains(t, operator.Open(r.gateway.URL+"/audit/delivery").Text, "sign-ins and every organization")
+}
+
 func TestDestinationsInAFile(t *testing.T) {
 	c, elsewhere := harness.StartCollector(t), harness.StartCollector(t)
 	r := start(t)
