@@ -62,6 +62,9 @@ func (s *Audit) feedForOrg(ctx context.Context, in *AuditFeedInput) (workspace.A
 	if err != nil {
 		return workspace.AuditPage{}, err
 	}
+	if err := s.checkFeedWorkspace(ctx, in); err != nil {
+		return workspace.AuditPage{}, err
+	}
 	return s.feed(ctx, workspace.AuditSource{Org: org.Name}, in.AuditFeed, func(ctx context.Context) (none workspace.AuditQuery, _ error) {
 		if err := auth.ActorOf(ctx).May(auth.OrgPeople, in.Place()); err != nil {
 			return none, err
@@ -73,6 +76,16 @@ func (s *Audit) feedForOrg(ctx context.Context, in *AuditFeedInput) (workspace.A
 		named, err := s.named(ctx, org, filter.Search)
 		return filter.query(org.Name, named), err
 	})
+}
+
+// checkFeedWorkspace refuses a mistyped workspace as the list does, or a reader would wait for its records for ever.
+// A reader that is under way goes on, even if its workspace is removed.
+func (s *Audit) checkFeedWorkspace(ctx context.Context, in *AuditFeedInput) error {
+	if in.Workspace == "" || in.Cursor != "" && in.Cursor != CursorNow {
+		return nil
+	}
+	_, err := s.listForOrg(ctx, &AuditInput{InOrg: in.InOrg, AuditFilter: AuditFilter{Workspace: in.Workspace, Limit: 1}})
+	return err
 }
 
 func (s *Audit) feedForInstallation(ctx context.Context, in *InstallationFeedInput) (workspace.AuditPage, error) {

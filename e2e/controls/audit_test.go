@@ -85,6 +85,8 @@ func TestTheFeedGivesEachPersonWhatTheyMayList(t *testing.T) {
 		status, _ := feed(r.Token(), query)
 		assert.Equal(t, http.StatusUnprocessableEntity, status, query)
 	}
+	status, _ := feed(r.Token(), "workspace=mistyped")
+	assert.Equal(t, http.StatusNotFound, status)
 
 	began := time.Now().Format(time.RFC3339Nano)
 	r.Run("workspace", "create", "later")
