@@ -79,7 +79,9 @@ func (g *Gateway) Call(ctx context.Context, caller Caller, req *Request) (wire.O
 	id, recordErr := g.appendRecord(ctx, c, record)
 	if c.isCaptured() && !id.IsZero() {
 		captureErr := g.keepCapture(ctx, c, id, result, err)
-		recordErr = cmp.Or(recordErr, captureErr)
+		if recordErr == nil {
+			recordErr = captureErr
+		}
 	}
 	if recordErr != nil && (err == nil || c.wasAnsweredWith(err)) {
 		err = &withheldError{recordErr}

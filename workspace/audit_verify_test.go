@@ -97,7 +97,7 @@ func TestVerificationFindsEachKindOfDamage(t *testing.T) {
 		`DELETE FROM audit_heads WHERE org = 'default'; INSERT INTO audit_heads SELECT * FROM earlier_audit_heads WHERE org = 'default'`:                                         "broken",
 		`UPDATE organizations SET created_at = created_at + 2000000 WHERE name = 'default'`:                                                                                      "broken",
 	}
-	for _, column := range strings.Fields("workspace actor person via method server name outcome reason") {
+	for column := range strings.FieldsSeq("workspace actor person via method server name outcome reason") {
 		cases[`UPDATE audit SET `+column+` = 'other' WHERE name = 'first'`] = "changed"
 	}
 	for change, want := range cases {

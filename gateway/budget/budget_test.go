@@ -213,12 +213,13 @@ func TestSearchFindsEverySpelling(t *testing.T) {
 func TestSearchGoesOnFromItsOffset(t *testing.T) {
 	b := holding(rows(200), 1000)
 	nextOffset := regexp.MustCompile(`Matches left: \d+\. For those, repeat with ("offset":\d+)`)
-	var listed string
+	var answers []string
 	for next := []string{"", `"offset":0`}; next != nil; {
 		answer := read(t, b, `"search":"ZOË",`+next[1]).Get("content.0.text").Str
-		listed += answer
+		answers = append(answers, answer)
 		next = nextOffset.FindStringSubmatch(answer)
 	}
+	listed := strings.Join(answers, "")
 	assert.GreaterOrEqual(t, strings.Count(listed, "Zoë"), 200)
 	assert.Contains(t, listed, `"Zoë 199"`)
 }

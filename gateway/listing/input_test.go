@@ -10,7 +10,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
-func toolWith(t testing.TB, schema string, s workspace.ToolSettings) *Item {
+func toolWith(schema string, s workspace.ToolSettings) *Item {
 	grant := workspace.Grant{Server: "s", ToolSettings: workspace.SettingsByTool{"t": s}}
 	return KnownTool(grant, workspace.Definitions{"t": []byte(`{"name":"t","inputSchema":` + schema + `}`)}, "t")
 }
@@ -37,7 +37,7 @@ func TestAFixedValueTakesTheSchemasType(t *testing.T) {
 		{`{}`, "5", "5"},
 		{`{}`, "five", `"five"`},
 	} {
-		tool := toolWith(t, `{"properties":{"a":`+c.schema+`},"$defs":{"n":{"type":"string"}}}`, fixing(c.text))
+		tool := toolWith(`{"properties":{"a":`+c.schema+`},"$defs":{"n":{"type":"string"}}}`, fixing(c.text))
 		if c.sent == "" {
 			assert.Error(t, tool.Misfit(), c)
 			continue
@@ -57,7 +57,7 @@ func TestAFixedArgumentLeavesTheSchemaWhereverItIsNamed(t *testing.T) {
 		`{"$ref":"#/$defs/in","$defs":{"in":` + both + `}}`:                    `{"$defs":{"in":` + both + `},` + rest[1:],
 		`{"properties":{"a":{"type":"string"},"b":{"$ref":"#/properties/a"}}}`: `{"properties":{"b":{"$ref":"#/$defs/argument_a"}},"$defs":{"argument_a":{"type":"string"}}}`,
 	} {
-		tool := toolWith(t, schema, fixing("x"))
+		tool := toolWith(schema, fixing("x"))
 		require.NoError(t, tool.Misfit(), schema)
 		assert.Equal(t, listed, string(tool.Fields.Get("inputSchema")))
 	}

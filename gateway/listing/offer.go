@@ -54,8 +54,9 @@ const (
 	Legacy
 	// ModelOnly marks each tool as one that no app's page may call.
 	ModelOnly
-	// Masked has output schemas admit placeholders in text, and MaskedNumbers in the place of numbers too.
+	// Masked has output schemas admit placeholders in text.
 	Masked
+	// MaskedNumbers has them admit placeholders in the place of numbers too.
 	MaskedNumbers
 	styleCount = 1 << iota
 )

@@ -1,6 +1,7 @@
 package untrusted
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -74,10 +75,5 @@ func (v vocabulary) has(word string) bool { return strings.Contains(string(v), "
 
 // hasWordOf reports whether any word of a name in a program is in the vocabulary.
 func (v vocabulary) hasWordOf(name string) bool {
-	for _, word := range nameWords(name) {
-		if v.has(word) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(nameWords(name), v.has)
 }

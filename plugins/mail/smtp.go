@@ -22,7 +22,7 @@ import (
 )
 
 // errMaybeSent follows the loss of the server's answer to a whole mail.
-var errMaybeSent = errors.New(rest.OutcomeUnknown + ": the mail may have been sent, and was not sent again. Ask a recipient before you repeat it")
+var errMaybeSent = errors.New(rest.OutcomeUnknown + ": the mail may have been sent, and was not sent again. Ask a recipient before you repeat it") //nolint:staticcheck // It starts with the words that every connector uses.
 
 // submit sends a mail once. Unless its error is [errMaybeSent], a failure means that nobody got it.
 func (c *connector) submit(ctx context.Context, recipients []string, raw []byte) error {

@@ -66,7 +66,8 @@ func (s Scheme) UndoInto(buffer *[]byte, text []byte) Text {
 			plain, rest = appendUnescapingQuotes(plain, rest)
 		}
 	}
-	t.Plain = append(plain, rest...)
+	plain = append(plain, rest...)
+	t.Plain = plain
 	return t
 }
 

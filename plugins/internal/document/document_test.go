@@ -43,7 +43,7 @@ func TestPages(t *testing.T) {
 	book := texts([]string{"Costs", "1", "Notes"}, "a", "b", "")
 	for pages, want := range map[string]Excerpt{
 		"all":    {Markdown: "[Sheet 1: Costs]\n\na\n\n[Sheet 2: 1]\n\nb", Notes: []string{"Sheet 3 has no text."}},
-		" costs": {Markdown: "[Sheet 1: Costs]\n\na", Notes: []string{"Sheet 1 of 3.", `The sheets are 1 "Costs", 2 "1", 3 "Notes".`}},
+		" costs": {Markdown: "[Sheet 1: Costs]\n\na", Notes: []string{"Sheet 1 of 3.", `The sheets are 1 "Costs", 2 "1", 3 "Notes".`}}, //nolint:gocritic // The space is what people type.
 	} {
 		excerpt, err := read(t.Context(), book, anyFile(0), Selection{Pages: pages})
 		require.NoError(t, err)

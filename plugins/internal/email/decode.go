@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"io"
 	"mime/quotedprintable"
 	"strings"
@@ -77,7 +78,7 @@ func (r *base64Reader) fill() {
 			r.decode(len(r.digits))
 		}
 	}
-	if r.err == io.EOF {
+	if errors.Is(r.err, io.EOF) {
 		r.decode(len(r.digits))
 	}
 	r.decode(len(r.digits) / 4 * 4)

@@ -110,7 +110,8 @@ func (w *workbook) write(cells []Cell) error {
 		return errors.New("an .xlsx file holds at most 1,048,576 rows and 16,384 columns; write a .csv instead")
 	}
 	number := strconv.Itoa(w.rows)
-	line := append(w.line[:0], `<row r="`+number+`">`...)
+	line := w.line[:0]
+	line = append(line, `<row r="`+number+`">`...)
 	for i, cell := range cells {
 		if cell.Kind == Empty {
 			continue

@@ -20,7 +20,7 @@ func TestParseURL(t *testing.T) {
 		"postgres://ada:pw@db.example/shop":                                   {"ada@db.example:5432", engine.VerifyFull},
 		"postgresql://ada@localhost:6432/shop?pgbouncer=true&schema=public":   {"ada@localhost:6432", engine.Prefer},
 		"postgres://ada@db.example/a?sslmode=require&channel_binding=require": {"ada@db.example:5432", engine.Require},
-		" mysql://ada:p@ss@[::1]/shop\n":                                      {"ada@[::1]:3306", engine.Prefer},
+		" mysql://ada:p@ss@[::1]/shop\n":                                      {"ada@[::1]:3306", engine.Prefer}, //nolint:gocritic // The spaces are what people paste.
 		"mysql://ada@db.example/shop?ssl-mode=VERIFY_CA":                      {"ada@db.example:3306", engine.VerifyCA},
 		"mariadb://ada@127.0.0.1.example?charset=utf8mb4":                     {"ada@127.0.0.1.example:3306", engine.VerifyFull},
 		"mariadb://ada@db?sslmode=disable":                                    {"ada@db:3306", engine.Disable},

@@ -157,11 +157,13 @@ func (s *session) failure(err error, query string) error {
 		rest := characters[refusal.Position-1:]
 		text += fmt.Sprintf(", at %q", string(rest[:min(len(rest), 40)]))
 	}
+	sentences := []string{text}
 	for _, more := range []string{refusal.Detail, refusal.Hint} {
 		if more != "" {
-			text += ". " + kit.Clip(strings.TrimSuffix(more, "."), 1000)
+			sentences = append(sentences, kit.Clip(strings.TrimSuffix(more, "."), 1000))
 		}
 	}
+	text = strings.Join(sentences, ". ")
 	switch {
 	case refusal.Code == "25006" && s.conn.TxStatus() != 'I':
 		return fmt.Errorf("%s; %w", text, engine.ErrOnlyReads)

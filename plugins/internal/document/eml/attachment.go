@@ -2,7 +2,6 @@ package eml
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,8 +20,11 @@ import (
 func (m *message) writeAttachment(attached email.Attachment, out io.Writer) error {
 	watched := &watchedWriter{out: out}
 	err := m.convert(attached, watched)
-	if watched.failure != nil || m.budget.Err() != nil || err == nil {
-		return cmp.Or(watched.failure, m.budget.Err())
+	if watched.failure != nil {
+		return watched.failure
+	}
+	if m.budget.Err() != nil || err == nil {
+		return m.budget.Err()
 	}
 	_, err = fmt.Fprintf(out, "\n[This attachment %v.]\n", err)
 	return err
@@ -112,6 +114,8 @@ type watchedWriter struct {
 
 func (w *watchedWriter) Write(p []byte) (int, error) {
 	n, err := w.out.Write(p)
-	w.failure = cmp.Or(w.failure, err)
+	if w.failure == nil {
+		w.failure = err
+	}
 	return n, err
 }

@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -100,7 +101,7 @@ func (b *Budget) ReadAll(r io.Reader) ([]byte, error) {
 			continue
 		}
 		b.Release(total)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			err = nil
 		}
 		return bytes.Join(pieces, nil), err

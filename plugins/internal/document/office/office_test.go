@@ -187,7 +187,8 @@ func TestAWrittenWorkbookIsReadBackWholeByItsCursor(t *testing.T) {
 		_, body, hasHeader := strings.Cut(excerpt.Markdown, "| a | b |\n| --- | --- |\n")
 		require.True(t, hasHeader)
 		got = append(got, strings.Split(body, "\n")...)
-		if selection.Cursor = excerpt.NextCursor; selection.Cursor == "" {
+		selection.Cursor = excerpt.NextCursor
+		if selection.Cursor == "" {
 			break
 		}
 	}

@@ -49,7 +49,7 @@ func (p part) parse(use func(*parser) error) error {
 func (x *parser) next() (xml.Token, error) {
 	x.source.N = maxToken
 	token, err := x.decoder.RawToken()
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF
 	}
 	if err != nil {

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -33,9 +34,9 @@ func (s wordStyles) shapeOf(properties *element) (shape paragraphShape) {
 		chain = append(chain, style)
 		style = s[style.child("basedOn").attribute("val")]
 	}
-	for i := len(chain) - 1; i >= 0; i-- {
-		shape.takeName(chain[i].child("name").attribute("val"))
-		shape.take(chain[i].child("pPr"))
+	for _, style := range slices.Backward(chain) {
+		shape.takeName(style.child("name").attribute("val"))
+		shape.take(style.child("pPr"))
 	}
 	shape.take(properties)
 	return shape

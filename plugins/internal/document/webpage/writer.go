@@ -194,13 +194,13 @@ func (w *writer) startLine() {
 		w.out = append(w.out, '\n')
 	}
 	if len(w.out) > 0 && w.lineEnds == newParagraph {
-		prefix := ""
+		var prefix strings.Builder
 		for _, c := range indenting {
 			if c.begun {
-				prefix += c.later
+				prefix.WriteString(c.later)
 			}
 		}
-		w.out = append(w.out, strings.TrimRight(prefix, " ")+"\n"...)
+		w.out = append(w.out, strings.TrimRight(prefix.String(), " ")+"\n"...)
 	}
 	w.lineEnds = 0
 	for i := range w.containers {

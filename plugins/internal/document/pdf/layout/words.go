@@ -217,7 +217,8 @@ func standsOver(accent, letter Glyph) bool {
 // appendAccent also gives back the dot that an i lost to make room.
 func appendAccent(text []byte, accent rune) []byte {
 	if stem, isDotless := bytes.CutSuffix(text, []byte("ı")); isDotless {
-		text = append(stem, 'i')
+		text = stem
+		text = append(text, 'i')
 	}
 	return utf8.AppendRune(text, accent)
 }
