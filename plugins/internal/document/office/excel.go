@@ -68,6 +68,9 @@ func (w *workbook) write(index int, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if len(merges.hiddenColumns) > 0 {
+		w.add("Sheet " + strconv.Quote(s.name) + " has hidden columns (" + strings.Join(merges.hiddenColumns, ", ") + "). They are shown like the others.")
+	}
 	g := &grid{out: out, budget: s.part.budget}
 	number := 0
 	err = s.part.walk("sheetData", func(row *element) error {
@@ -79,7 +82,11 @@ func (w *workbook) write(index int, out io.Writer) error {
 		if len(cells) > 0 && row.isTrue("hidden") {
 			w.add("Sheet " + strconv.Quote(s.name) + " has rows that are hidden or filtered out. They are shown like the others.")
 		}
-		return g.add(number, merges.mark(number, cells))
+		cells = merges.mark(number, cells)
+		if merges.coversValues {
+			w.add("Sheet " + strconv.Quote(s.name) + " has values that a merged cell covers. They are shown, since formulas count them.")
+		}
+		return g.add(number, cells)
 	})
 	if err != nil {
 		return err
@@ -124,9 +131,30 @@ func richText(item *element) string {
 	var text strings.Builder
 	text.WriteString(item.child("t").content())
 	for run := range item.each("r") {
-		text.WriteString(run.child("t").content())
+		text.WriteString(richRun(run))
 	}
 	return unescape(text.String())
+}
+
+// richRun marks what changes a text's meaning: without its mark, a raised 3 after 10 would read as 103.
+func richRun(run *element) string {
+	text := run.child("t").content()
+	if strings.TrimSpace(text) == "" {
+		return text
+	}
+	font := run.child("rPr")
+	if place := font.child("vertAlign").attribute("val"); place == "superscript" || place == "subscript" {
+		text = script(place == "superscript", text)
+	}
+	if strikesOut(font) {
+		text = struckOut(text)
+	}
+	return text
+}
+
+func strikesOut(font *element) bool {
+	strike := font.child("strike")
+	return strike != nil && (strike.attribute("val") == "" || strike.isTrue("val"))
 }
 
 // unescape reads escapes such as _x000D_.
@@ -165,9 +193,14 @@ func (w *workbook) cellsOf(row *element) (cells []string, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if strings.TrimSpace(value) != "" {
-			cells = put(cells, column, value)
+		if strings.TrimSpace(value) == "" {
+			continue
 		}
+		// A text whose runs are marked has fonts of its own.
+		if w.formatOf(cell).isStruck && !strings.Contains(value, "~~") {
+			value = struckOut(value)
+		}
+		cells = put(cells, column, value)
 	}
 	return cells, nil
 }
@@ -206,11 +239,14 @@ func (w *workbook) valueOf(cell *element) (string, error) {
 	case kind != "" && kind != "n":
 		return unescape(value), nil
 	}
-	var shape numberFormat
+	return w.formatOf(cell).show(strings.TrimSpace(value), w.from1904), nil
+}
+
+func (w *workbook) formatOf(cell *element) numberFormat {
 	if style := cell.number("s", 0); 0 <= style && style < len(w.formats) {
-		shape = w.formats[style]
+		return w.formats[style]
 	}
-	return shape.show(strings.TrimSpace(value), w.from1904), nil
+	return numberFormat{}
 }
 
 // hasResult reports whether a formula's cell has its result. Libraries that compute nothing leave it out, or write 0.

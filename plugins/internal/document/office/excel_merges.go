@@ -7,9 +7,12 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
+	"github.com/patchbay-mcp/patchbay/plugins/internal/table"
 )
 
 // merge is a block of cells that a sheet shows as one.
@@ -20,9 +23,19 @@ type merge struct {
 }
 
 // merges marks the covered cells of a sheet's rows, which it is given in order.
-type merges struct{ waiting, open []merge }
+type merges struct {
+	waiting, open []merge
+	// coversValues says that a covered cell had a value of its own.
+	coversValues bool
+	// hiddenColumns has names such as C or E-G, which the same look through the sheet finds.
+	hiddenColumns []string
+}
 
-var mergeTag = kit.Regexp(`^(?:\w+:)?mergeCell\s[^>]*\bref\s*=\s*["'](\w+):(\w+)["']`)
+var (
+	hiddenColumnTag = kit.Regexp(`^(?:\w+:)?col\s[^>]*\bhidden\s*=\s*["'](?:1|true)`)
+	columnBound     = kit.Regexp(`\b(?:min|max)\s*=\s*["']([1-9]\d{0,4})["']`)
+	mergeTag        = kit.Regexp(`^(?:\w+:)?mergeCell\s[^>]*\bref\s*=\s*["'](\w+):(\w+)["']`)
+)
 
 // readMerges looks through a sheet's bytes. The merges follow all its rows, and parsing those first would take many times as long.
 func readMerges(sheet part) (*merges, error) {
@@ -38,6 +51,9 @@ func readMerges(sheet part) (*merges, error) {
 			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 				return format.Damaged("%w", err)
 			}
+			if bytes.Contains(tag, []byte("hidden")) && hiddenColumnTag().Match(tag) {
+				m.addHidden(tag)
+			}
 			if !bytes.Contains(tag, []byte("mergeCell")) {
 				continue
 			}
@@ -49,6 +65,19 @@ func readMerges(sheet part) (*merges, error) {
 	})
 	slices.SortFunc(m.waiting, func(a, b merge) int { return cmp.Or(a.top-b.top, a.left-b.left) })
 	return m, err
+}
+
+func (m *merges) addHidden(tag []byte) {
+	const mostNamed = 50
+	var columns []int
+	for _, bound := range columnBound().FindAllSubmatch(tag, 2) {
+		number, _ := strconv.Atoi(string(bound[1])) // The pattern has checked the digits.
+		columns = append(columns, number-1)
+	}
+	slices.Sort(columns)
+	if len(columns) > 0 && len(m.hiddenColumns) < mostNamed {
+		m.hiddenColumns = append(m.hiddenColumns, strings.Join(kit.Each(slices.Compact(columns), table.ColumnName), "-"))
+	}
 }
 
 func (m *merges) add(tag []byte) {
@@ -77,7 +106,7 @@ func (m *merges) mark(row int, cells []string) []string {
 	}
 	// Merges do not overlap, so a sound file has at most one for each column.
 	for _, block := range m.open[:min(len(m.open), maxColumns)] {
-		cells = block.mark(row, cells)
+		cells = m.markBlock(block, row, cells)
 	}
 	return cells
 }
@@ -85,12 +114,21 @@ func (m *merges) mark(row int, cells []string) []string {
 // widestMark bounds the marks of a title that is merged across a whole sheet.
 const widestMark = 100
 
-func (block merge) mark(row int, cells []string) []string {
+func (m *merges) markBlock(block merge, row int, cells []string) []string {
 	if row > block.top {
-		cells = put(cells, block.left, format.MergedAbove)
+		cells = m.cover(cells, block.left, format.MergedAbove)
 	}
 	for column := block.left + 1; column <= min(block.right, block.left+widestMark); column++ {
-		cells = put(cells, column, format.MergedLeft)
+		cells = m.cover(cells, column, format.MergedLeft)
 	}
 	return cells
+}
+
+// cover marks a covered cell, unless it has a value.
+func (m *merges) cover(cells []string, column int, mark string) []string {
+	if column < len(cells) && cells[column] != "" {
+		m.coversValues = true
+		return cells
+	}
+	return put(cells, column, mark)
 }

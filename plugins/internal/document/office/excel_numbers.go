@@ -1,22 +1,28 @@
 package office
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 )
 
 // numberFormat is what a cell's format says that its number means. How the format rounds or groups digits is left out,
 // so that a reader gets the whole value.
 type numberFormat struct {
 	isDate, isTime, isDuration, isPercent bool
-	// digits is the length of a code, such as a postal one, that is padded with zeros.
-	digits int
-	// currency is a symbol or a code.
-	currency string
+	// code is the pattern of a number that names something, such as a postal code, with digitPlace for each digit.
+	code string
+	// unit is a currency or another text that stands beside the number.
+	unit string
+	// isStruck says that the cell's font strikes its value out.
+	isStruck bool
 }
 
 // formatsOf returns the number format of each of a workbook's styles.
@@ -25,11 +31,15 @@ func formatsOf(styles *element) (formats []numberFormat) {
 	for code := range styles.child("numFmts").each("numFmt") {
 		custom[code.number("numFmtId", -1)] = parseFormat(code.attribute("formatCode"))
 	}
+	fonts := slices.Collect(styles.child("fonts").each("font"))
 	for style := range styles.child("cellXfs").each("xf") {
 		id := style.number("numFmtId", 0)
 		format, isCustom := custom[id]
 		if !isCustom {
 			format = builtinFormat(id)
+		}
+		if font := style.number("fontId", 0); 0 <= font && font < len(fonts) {
+			format.isStruck = strikesOut(fonts[font])
 		}
 		formats = append(formats, format)
 	}
@@ -54,35 +64,99 @@ func builtinFormat(id int) numberFormat {
 	return numberFormat{}
 }
 
+// digitPlace is a character that no XML holds.
+const digitPlace = "\x00"
+
+var (
+	generalWord = kit.Regexp(`(?i)general`)
+	// numberShape finds a place for a digit, other than for the parts of a second.
+	numberShape = kit.Regexp(`[#?]|(?:^|[^.,0]|(?:^|[^s])[.,])0`)
+	// scaledShape finds the comma that shows a number in thousands.
+	scaledShape = kit.Regexp(`[0#?],+(?:[^0#?,]|$)`)
+)
+
 // parseFormat reads a format's first section, which is for positive numbers.
 func parseFormat(code string) (f numberFormat) {
-	var symbols, literal strings.Builder
+	const longest = 1024 // Excel allows 255 characters, and every cell repeats a format's text.
+	if len(code) > longest {
+		return f
+	}
+	// symbols has what Excel interprets, and shown has what it prints.
+	var symbols, shown strings.Builder
+	code = generalWord().ReplaceAllString(code, "#")
 	for rest := []rune(code); len(rest) > 0 && rest[0] != ';'; {
 		c := rest[0]
 		var taken string
 		taken, rest = takeToken(rest)
 		switch {
 		case c == '[' && strings.HasPrefix(taken, "$"):
-			f.currency, _, _ = strings.Cut(taken[1:], "-")
-		case c == '[':
-			f.isDuration = f.isDuration || taken != "" && strings.Trim(strings.ToLower(taken), "hms") == ""
-		case c == '"' || c == '\\' || unicode.Is(unicode.Sc, c):
-			literal.WriteString(taken)
-		case c != '_' && c != '*':
+			currency, _, _ := strings.Cut(taken[1:], "-")
+			f.unit = cmp.Or(currency, f.unit)
+		case c == '[' && taken != "" && strings.Trim(strings.ToLower(taken), "hms") == "":
+			f.isDuration = true
+		case c == '[', c == '_', c == '*':
+		case c == '"', c == '\\':
+			shown.WriteString(taken)
+		case c == '0', c == '#', c == '?':
+			symbols.WriteRune(c)
+			shown.WriteString(digitPlace)
+		default:
 			symbols.WriteRune(unicode.ToLower(c))
+			shown.WriteRune(c)
 		}
 	}
-	if text := strings.Trim(literal.String(), " ()-\u00a0"); f.currency == "" && isCurrency(text) {
-		f.currency = text
-	}
-	shape := strings.NewReplacer("general", "", "am/pm", "h", "a/p", "h", "e+", "", "e-", "").Replace(symbols.String())
-	f.isTime = strings.ContainsAny(shape, "hs")
-	f.isDate = strings.ContainsAny(shape, "yd") || strings.Contains(shape, "m") && !f.isTime && !f.isDuration
-	f.isPercent = strings.Contains(shape, "%")
-	if len(shape) > 1 && strings.Trim(shape, "0") == "" {
-		f.digits = len(shape)
+	shape := symbols.String()
+	// One point that is only printed, as in 0\.0000"万", scales the number.
+	hasFalsePoint := !strings.Contains(shape, ".") && strings.Count(shown.String(), digitPlace+"."+digitPlace) == 1
+	switch {
+	case f.isDuration:
+	case !numberShape().MatchString(shape):
+		shape = strings.NewReplacer("am/pm", "h", "a/p", "h").Replace(shape)
+		f.isTime = strings.ContainsAny(shape, "hs")
+		f.isDate = strings.ContainsAny(shape, "yd") || strings.Contains(shape, "m") && !f.isTime
+	case strings.Contains(shape, "%"):
+		f.isPercent = true
+	case f.unit == "" && strings.Count(shape, "0") > 1 && strings.Trim(shape, "0-() ") == "" && !hasFalsePoint:
+		f.code = strings.TrimSpace(shown.String())
+	case f.unit == "":
+		f.unit = unitOf(shown.String(), hasFalsePoint || scaledShape().MatchString(shape))
 	}
 	return f
+}
+
+// unitOf returns the text around a format's digits. If the format scales the number, as
+// for "K", only a currency's sign holds for the whole value.
+func unitOf(shown string, isScaled bool) string {
+	first, last := strings.Index(shown, digitPlace), strings.LastIndex(shown, digitPlace)
+	if first < 0 {
+		return ""
+	}
+	const padding = " \u00a0()+-.,:"
+	unit := strings.TrimSpace(strings.Trim(shown[:first], padding) + " " + strings.Trim(shown[last+1:], padding))
+	if !isScaled {
+		return unit
+	}
+	return strings.Map(func(c rune) rune {
+		if unicode.Is(unicode.Sc, c) {
+			return c
+		}
+		return -1
+	}, unit)
+}
+
+// fill writes digits into a code's pattern. It fails if they are too many or are not all digits.
+func fill(code, digits string) (string, bool) {
+	zeros := strings.Count(code, digitPlace) - len(digits)
+	if zeros < 0 || strings.Trim(digits, "0123456789") != "" {
+		return "", false
+	}
+	digits = strings.Repeat("0", zeros) + digits
+	return strings.Map(func(c rune) rune {
+		if string(c) == digitPlace {
+			c, digits = rune(digits[0]), digits[1:]
+		}
+		return c
+	}, code), true
 }
 
 // takeToken splits off a format's first token: a text in quotes or brackets, a character after a sign, or one character.
@@ -101,15 +175,6 @@ func takeToken(code []rune) (token string, rest []rune) {
 	return string(code[0]), code[1:]
 }
 
-// isCurrency accepts a text such as €, R$ or CHF.
-func isCurrency(text string) bool {
-	if len(text) == 3 && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == "" {
-		return true
-	}
-	isSymbol := func(c rune) bool { return unicode.Is(unicode.Sc, c) }
-	return strings.ContainsFunc(text, isSymbol) && strings.TrimFunc(text, func(c rune) bool { return isSymbol(c) || 'A' <= c && c <= 'Z' && c != 'K' && c != 'M' }) == ""
-}
-
 // show writes a stored number as what it means.
 func (f numberFormat) show(stored string, from1904 bool) string {
 	value, err := strconv.ParseFloat(stored, 64)
@@ -120,9 +185,10 @@ func (f numberFormat) show(stored string, from1904 bool) string {
 	switch {
 	case f.isDuration && math.Abs(value) < lastDay:
 		return showDuration(value)
-	case f.isTime && !f.isDate && math.Abs(value) < 1:
+	case f.isTime && math.Abs(value) < 1 && (!f.isDate || !from1904):
 		return showDuration(value)
-	case (f.isDate || f.isTime) && 0 <= value && value < lastDay:
+	// Day 0 is no date, but what a formula gives for an empty cell.
+	case (f.isDate || f.isTime) && (value >= 1 || from1904 && value >= 0) && value < lastDay:
 		return showMoment(value, f.isTime, from1904)
 	case f.isPercent:
 		return showNumber(value*100) + "%"
@@ -131,11 +197,11 @@ func (f numberFormat) show(stored string, from1904 bool) string {
 	if strings.Trim(stored, "-0123456789") != "" {
 		text = showNumber(value)
 	}
-	if f.digits > len(text) && strings.Trim(text, "0123456789") == "" {
-		text = strings.Repeat("0", f.digits-len(text)) + text
+	if code, fits := fill(f.code, text); fits {
+		return code
 	}
-	if f.currency != "" {
-		text += " " + f.currency
+	if f.unit != "" {
+		text += " " + f.unit
 	}
 	return text
 }

@@ -86,9 +86,22 @@ func TestANumberIsShownAsWhatItMeans(t *testing.T) {
 		{"0.00", "1.23456", "1.23456"},
 		{"0.00E+00", "1.5E3", "1500"},
 		{"0.0%", "7.0000000000000007E-2", "7%"},
-		{`0.0"%"`, "7", "7"},
-		{`0 "days"`, "3", "3"},
-		{`0\ \m`, "3", "3"},
+		{`0.0"%"`, "7", "7 %"},
+		{`0 "days"`, "3", "3 days"},
+		{`0\ \m`, "3", "3 m"},
+		{`General" kg"`, "3", "3 kg"},
+		{`#,##0.00\ "zł"`, "2", "2 zł"},
+		{`#,##0.00 USD`, "1234.5", "1234.5 USD"},
+		{`0.00 CHF`, "0.5", "0.5 CHF"},
+		{`"$"0.0,,"M"`, "2500000", "2500000 $"},
+		{`0\.0000"万"`, "12345", "12345"},
+		{`"Yes";;"No"`, "1", "1"},
+		{`00000-0000`, "21340001", "02134-0001"},
+		{`000\.000\.000\-00`, "1234567890", "012.345.678-90"},
+		{`"INV-"0000`, "42", "INV-0042"},
+		{`000`, "12345", "12345"},
+		{"yyyy-mm-dd", "0", "0"},
+		{"hh:mm:ss.000", "0.5", "12:00:00"},
 		{`#,##0,"K"`, "12000", "12000"},
 		{`[Red]0.00;[Blue]-0.00`, "2", "2"},
 		{`_("$"* #,##0.00_);_("$"* \(#,##0.00\)`, "-2.5", "-2.5 $"},
@@ -112,6 +125,22 @@ func TestCellsKeepTheirPlacesAndTexts(t *testing.T) {
 		`<row><c/><c t="str"><f>IF(1,"","")</f><v></v></c><c><f>1+1</f><v>0</v></c><c t="d"><v>2031-03-03</v></c></row>`
 	assert.Equal(t, "[Sheet 1: S]\n\n|  | 東京 |  | a<br>b _x0041_ |\n| --- | --- | --- | --- |\n|  |  | =1+1 | 2031-03-03 |",
 		markdown(t, workbook(t, `<calcPr fullCalcOnLoad="1"/>`, "", shared, sheet)))
+}
+
+func TestWhatASheetHidesOrStrikesOutIsTold(t *testing.T) {
+	content := pack(t, "xl/book.xml", `<workbook><sheets><sheet name="S" r:id="worksheet"/></sheets></workbook>`,
+		"xl/_rels/book.xml.rels", related("worksheet", "sheet.xml", "styles", "styles.xml"),
+		"xl/styles.xml", `<styleSheet><fonts><font><strike val="0"/></font><font><strike/></font></fonts><cellXfs><xf/><xf fontId="1"/></cellXfs></styleSheet>`,
+		"xl/sheet.xml", `<worksheet><cols><col min="1" max="1" hidden="false"/><col hidden="1" max="4" min="3"/></cols><sheetData><row>`+
+			`<c><v>1</v></c><c><v>2</v></c><c s="1"><v>3</v></c>`+
+			`<c t="inlineStr"><is><r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>3</t></r></is></c>`+
+			`</row></sheetData><mergeCells><mergeCell ref="A1:B1"/></mergeCells></worksheet>`)
+	excerpt, err := read(t, "a.xlsx", content, document.Selection{})
+	require.NoError(t, err)
+	assert.Contains(t, excerpt.Markdown, "| 1 | 2 | ~~3~~ | 10<sup>3</sup> |")
+	notes := strings.Join(excerpt.Notes, " ")
+	assert.Contains(t, notes, "hidden columns (C-D)")
+	assert.Contains(t, notes, "values that a merged cell covers")
 }
 
 func TestClausesHaveTheirNumbers(t *testing.T) {
