@@ -36,6 +36,16 @@ func ReadFile(ctx context.Context, name string, limit int64) ([]byte, error) {
 	return content, nil
 }
 
+// IsText reports whether a file's first bytes are those of a text, in any encoding.
+func IsText(head []byte) bool {
+	kind := http.DetectContentType(head)
+	// The signatures of these are letters with which a table can start, as in "BMI,Age".
+	if kind == "image/bmp" || kind == "audio/mpeg" {
+		kind = http.DetectContentType(head[1:])
+	}
+	return strings.HasPrefix(kind, "text/")
+}
+
 // Show returns a file as a model can read it: a picture of up to 5 MiB, or text
 // after [OmitEmbedded], cut at 100,000 characters. Of anything else it says
 // that it is not shown, followed by advice, such as "use save_file".
@@ -49,7 +59,7 @@ func Show(file io.Reader, advice string) (sdk.Content, error) {
 		return sdk.Text("[The file is over 5 MiB and is not shown: " + advice + ".]"), nil
 	case mimeType == "image/png", mimeType == "image/jpeg", mimeType == "image/gif", mimeType == "image/webp":
 		return sdk.Image(mimeType, content), nil
-	case strings.HasPrefix(mimeType, "text/"):
+	case IsText(content):
 		text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 		return sdk.Text(Clip(OmitEmbedded(string(text)), maxShownText)), err
 	default:

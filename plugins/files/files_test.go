@@ -71,10 +71,10 @@ func TestRead(t *testing.T) {
 		"":         {"name": "empty"},
 		"hi":       {"name": "marked"},
 		"77u/aGk=": {"name": "marked", "encoding": "base64"},
-		"caf\ufffd\n[The file is not UTF-8: some bytes are shown as \ufffd. Encoding base64 gives them exactly.]": {"name": "latin"},
 	} {
 		assert.Equal(t, want, server.OK("read_file", args).Text)
 	}
+	assert.Contains(t, server.OK("read_file", args{"name": "latin"}).Text, "café\n[The text is not UTF-8, and was read as Windows-1252.")
 	assert.True(t, assert.ObjectsAreEqual([]sdk.Content{sdk.Image("image/png", []byte(large))}, server.OK("read_file", args{"name": "picture"}).Content))
 	assert.Equal(t, []sdk.Content{sdk.Blob("files:///a%20b", "application/octet-stream", []byte{1, 2})}, server.OK("read_file", args{"name": "a b", "offset": 1}).Content)
 	assert.Contains(t, server.Fails("read_file", args{"name": "a", "offset": 11}), "has only 10 bytes")

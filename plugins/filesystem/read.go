@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode/utf8"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document"
@@ -104,9 +103,10 @@ func (c *connector) read(ctx context.Context, in readInput) (excerpt, error) {
 		if padded {
 			e.note("The file has NUL bytes, which are left out.")
 		}
-		e.text = text.WithLF(e.text)
-		if !utf8.ValidString(e.text) {
-			e.note("The file is not UTF-8: some bytes are shown as \ufffd.")
+		decoded, guessed := text.Guess([]byte(e.text))
+		e.text = text.WithLF(string(decoded))
+		if guessed {
+			e.notes = append(e.notes, text.GuessNote)
 		}
 		return e, err
 	})

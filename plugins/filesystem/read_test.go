@@ -33,7 +33,7 @@ func TestReadTextFile(t *testing.T) {
 		{args{"path": "empty"}, ""},
 		{args{"path": "empty", "tail": 1}, ""},
 		{args{"path": "wide", "maxBytes": 3}, "é\n[Line 1 is longer than maxBytes and was cut. Raise maxBytes, or go on with startLine 2.]"},
-		{args{"path": "latin"}, "caf\ufffd\n[The file is not UTF-8: some bytes are shown as \ufffd.]"},
+		{args{"path": "latin"}, "café\n[The text is not UTF-8, and was read as Windows-1252. If letters look wrong, it has another encoding: ask for a copy in UTF-8.]"},
 	} {
 		assert.Equal(t, c.want, server.OK("read_text_file", c.args).Text, c.args)
 	}

@@ -3,6 +3,7 @@ package web_test
 import (
 	"compress/gzip"
 	"context"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
@@ -76,6 +77,20 @@ func TestAPageBehindARedirect(t *testing.T) {
 	assert.Contains(t, c.OK("fetch", args{"url": page, "raw": true}).Text, "<h1>Цены</h1>")
 }
 
+func TestHTTPS(t *testing.T) {
+	plain, c := start(t)
+	page := plain.serve("/page", "text/html", "<p>Private")
+	secure := httptest.NewTLSServer(plain.ServeMux)
+	t.Cleanup(secure.Close)
+	assert.Contains(t, c.Fails("fetch", args{"url": secure.URL + "/page"}), "patchbay ca add")
+
+	c.Trust(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	assert.Equal(t, "Private", c.OK("fetch", args{"url": secure.URL + "/page"}).Text)
+	assert.Contains(t, c.Fails("fetch", args{"url": secure.URL + "/go?to=" + page}), "https")
+	assert.Zero(t, plain.requests.Load(), "no redirect leaves TLS")
+	assert.Contains(t, c.OK("fetch", args{"url": plain.redirect(secure.URL + "/page")}).Text, "Private")
+}
+
 func TestKindsOfContent(t *testing.T) {
 	s, c := start(t)
 	s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.RawQuery) })
@@ -83,6 +98,9 @@ func TestKindsOfContent(t *testing.T) {
 		s.serve("/report", "application/octet-stream", documenttest.PDF("Total 12")): "Total 12",
 		s.serve("/a.json", "application/json", `{"a": "<b>ü"}`):                      `{"a": "<b>ü"}`,
 		s.serve("/a.html", "text/plain; charset=latin1", "<p>\xfc"):                  "<p>ü",
+		s.serve("/de.csv", "text/csv", "Gr\xf6\xdfe;\x80"):                           "Größe;€\n[The text is not UTF-8",
+		s.serve("/bmi.csv", "text/csv", "BMI,Age\n21,30"):                            "BMI,Age\n21,30",
+		s.serve("/export.csv", "text/html", "a,b\n1,2"):                              "a,b\n1,2",
 		s.serve("/a.bin", "application/octet-stream", "\x00\x01"):                    "use save_file",
 		s.serve("/app", "text/html", "<div id=app></div><script>run()</script>"):     "may need JavaScript",
 		s.serve("/empty", "text/html", ""):                                           "has no text",

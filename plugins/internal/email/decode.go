@@ -12,14 +12,14 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/patchbay-mcp/patchbay/plugins/internal/text"
 )
 
-// decodeCharset applies the declared charset only to what is not UTF-8 already: Gmail and many
-// senders convert a text and leave its header as it was. NUL and ESC betray UTF-16 and ISO-2022,
-// which can pass for UTF-8.
+// decodeCharset applies the declared charset only to what is not UTF-8 already.
 func decodeCharset(data []byte, charset string) string {
 	encoding, err := htmlindex.Get(cmp.Or(charset, "us-ascii"))
-	if err == nil && (!utf8.Valid(data) || charset != "" && bytes.ContainsAny(data, "\x00\x1b")) {
+	if err == nil && (!utf8.Valid(data) || charset != "" && !text.IsUTF8(data)) {
 		data, _ = encoding.NewDecoder().Bytes(data)
 	}
 	return strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")

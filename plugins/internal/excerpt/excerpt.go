@@ -94,10 +94,10 @@ func (r Range) Read(ctx context.Context, file File) (sdk.Result, error) {
 	switch {
 	case isText:
 		from, to = wholeCharacters(form, data, to, r.Offset > 0)
-		decoded := form.ToUTF8(data[from:to])
+		decoded, guessed := text.Guess(form.ToUTF8(data[from:to]))
 		block = sdk.Text(string(decoded))
-		if !utf8.Valid(decoded) {
-			notes = append(notes, "The file is not UTF-8: some bytes are shown as \ufffd. Encoding base64 gives them exactly.")
+		if guessed {
+			notes = append(notes, text.GuessNote, "Encoding base64 gives the exact bytes.")
 		}
 	case r.Encoding == "base64" || to == 0:
 		block = sdk.Text(base64.StdEncoding.EncodeToString(data[:to]))

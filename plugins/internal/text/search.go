@@ -11,7 +11,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -91,20 +90,6 @@ func beyondASCII(expression string) bool {
 	}
 	escapes := strings.ReplaceAll(expression, `\\`, "")
 	return strings.Contains(escapes, `\p`) || strings.Contains(escapes, `\P`) || strings.Contains(escapes, `\x`)
-}
-
-// fromWindows1252 keeps what is UTF-8 already, since a log can mix the two.
-func fromWindows1252(data []byte) []byte {
-	converted := make([]byte, 0, len(data)+len(data)/8)
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(data[0])
-		}
-		converted = utf8.AppendRune(converted, r)
-		data = data[size:]
-	}
-	return converted
 }
 
 // WithoutNUL drops NUL bytes before lines are cut, since a run of them can be longer than any line.

@@ -9,10 +9,8 @@ import (
 	"net/http"
 	"path"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
-
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/kit"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/document/format"
 	"github.com/patchbay-mcp/patchbay/plugins/internal/text"
 )
@@ -25,10 +23,12 @@ func Format() format.Format {
 // Source describes any text from the web, which is decoded and not converted.
 func Source() format.Format {
 	return format.Format{
-		Detect: func(file format.File) bool { return strings.HasPrefix(http.DetectContentType(file.Head), "text/") },
+		Detect: func(file format.File) bool { return kit.IsText(file.Head) },
 		Open: func(file format.File) (format.Document, error) {
-			source, err := decode(file)
-			return onePart(text.WithLF(strings.TrimPrefix(string(source), "\ufeff"))), err
+			source, notes, err := decode(file)
+			document := onePart(text.WithLF(strings.TrimPrefix(string(source), "\ufeff")))
+			document.Notes = func() []string { return notes }
+			return document, err
 		},
 	}
 }
@@ -61,6 +61,10 @@ func detect(file format.File) bool {
 	mediaType, _, _ := strings.Cut(strings.ToLower(file.MediaType), ";")
 	switch strings.TrimSpace(mediaType) {
 	case "text/html", "application/xhtml+xml":
+		// Many scripts leave this type on an export, whose lines would run together as HTML.
+		if file.HasExtension(".csv", ".tsv", ".txt", ".json") {
+			return bytes.HasPrefix(bytes.TrimLeft(file.Head, "\ufeff \t\r\n"), []byte("<"))
+		}
 		return !isBinary(file.Head)
 	case "text/plain", "text/markdown":
 		return false
@@ -79,12 +83,11 @@ func detect(file format.File) bool {
 
 // isBinary recognizes a file, such as a picture, that was named or served as a page by mistake.
 func isBinary(head []byte) bool {
-	sniffed := http.DetectContentType(head)
-	return !strings.HasPrefix(sniffed, "text/") && sniffed != "application/octet-stream"
+	return !kit.IsText(head) && http.DetectContentType(head) != "application/octet-stream"
 }
 
 func open(file format.File) (format.Document, error) {
-	source, err := decode(file)
+	source, notes, err := decode(file)
 	if err != nil {
 		return format.Document{}, err
 	}
@@ -103,23 +106,8 @@ func open(file format.File) (format.Document, error) {
 	r.head(content)
 	r.node(content)
 	document := onePart(r.finish())
-	document.Notes = func() []string { return p.notes(whole, shown) }
+	document.Notes = func() []string { return append(notes, p.notes(whole, shown)...) }
 	return document, file.Budget.Err()
-}
-
-// decode returns the page in UTF-8.
-func decode(file format.File) ([]byte, error) {
-	source, err := file.Budget.ReadAll(file.Reader())
-	if err != nil {
-		return nil, err
-	}
-	encoding, name, certain := charset.DetermineEncoding(source, file.MediaType)
-	// The library's guess rests on the first 1024 bytes. ISO-2022-JP alone can pass for UTF-8.
-	if !certain && name != "iso-2022-jp" && utf8.Valid(source) {
-		return source, nil
-	}
-	defer file.Budget.Release(len(source))
-	return file.Budget.ReadAll(encoding.NewDecoder().Reader(bytes.NewReader(source)))
 }
 
 // A page with scripts is taken to need them if it has fewer characters than
