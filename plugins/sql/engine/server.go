@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	sdk "github.com/patchbay-mcp/patchbay/plugins-sdk"
+	"github.com/patchbay-mcp/patchbay/plugins-sdk/egress"
 )
 
 // Server is a database that is reached over the network.
@@ -58,7 +58,7 @@ func ParseURL(text string) (*Server, error) {
 	}
 	s.Port = uint16(port)
 	s.TLS.Mode = VerifyFull
-	if s.isLoopback() {
+	if egress.IsLoopback(s.Host) {
 		s.TLS.Mode = Prefer
 	}
 	params, err := url.ParseQuery(u.RawQuery)
@@ -91,11 +91,6 @@ func (s *Server) setParam(name, value string) (err error) {
 		err = fmt.Errorf(`take %q out of the setting "url": its parameters are sslmode, and for PostgreSQL search_path, options and channel_binding`, name)
 	}
 	return err
-}
-
-func (s *Server) isLoopback() bool {
-	address, err := netip.ParseAddr(s.Host)
-	return strings.EqualFold(s.Host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // Address is the host with its port.
