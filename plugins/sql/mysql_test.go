@@ -41,7 +41,7 @@ func TestMySQL(t *testing.T) {
 		return s
 	}
 	runServerSuite(t, newShop, map[string]func(*testing.T, serverShop){
-		"values": testMySQLValues, "ways to write": testMySQLWaysToWrite, "rights": testMySQLRights,
+		"values": testMySQLValues, "ways to write": testMySQLWaysToWrite, "rights": testMySQLRights, "comments": testMySQLComments,
 		"the server's own limit": func(t *testing.T, s serverShop) {
 			if isMariaDB(t, s) {
 				s.checkOwnLimit(t, "SELECT @@max_statement_time", "ALTER USER %s WITH MAX_STATEMENT_TIME 20")
@@ -84,6 +84,18 @@ func testMySQLValues(t *testing.T, s serverShop) {
 	assert.Equal(t, "2026-07-01 10:00:00.000000", s.ask(t, "SELECT instant FROM cells WHERE id = 2"))
 	assert.Contains(t, rowsOf(server, s.call("SHOW TABLES")), "cells")
 	assert.Contains(t, field(server.OK("query", s.call("SELECT GROUP_CONCAT(repeat(name, 200000)) FROM customers")), "warnings"), "was cut")
+}
+
+func testMySQLComments(t *testing.T, s serverShop) {
+	server := s.start(t, nil)
+	for _, statement := range []string{
+		"SELECT 1; -- it's one", "SELECT 1; /* one */ ;", "SELECT 1;--", "SELECT 1 AS `a;#b`", "SELECT 1 AS 'it\\'s;#'; # one",
+		"/* one; */ SELECT 0 -- ; #\n + 1;", "SELECT 0--1;", "/*!50000 SELECT */ 1",
+	} {
+		assert.Equal(t, "[[1]]", rowsOf(server, args{"sql": statement}), statement)
+	}
+	assert.Contains(t, rowsOf(server, args{"sql": "-- What is there?\nSHOW TABLES;"}), "orders")
+	s.refusesAll(t, server, "/*!50000 SET @kept = 1, @other = */ SHOW TABLES", "SELECT 1; /*!50000 DELETE FROM orders */", "/* SHOW */ SET @kept = 1")
 }
 
 func testMySQLWaysToWrite(t *testing.T, s serverShop) {

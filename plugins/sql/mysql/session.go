@@ -50,10 +50,10 @@ func (s *session) Product() string { return s.product + " " + s.version + " (tim
 // describes matches the statements that report on the database. They cannot be subqueries.
 var describes = kit.Regexp(`(?i)^\s*(show|describe|desc|explain)\s`)
 
-func (s *session) Query(statement engine.Statement, to engine.Receiver) (err error) {
+func (s *session) Query(statement engine.Statement, to engine.Receiver) error {
+	statement.SQL = trimmed(statement.SQL)
 	if !describes().MatchString(statement.SQL) {
-		statement.SQL, err = s.asQuery(statement.SQL)
-		if err != nil {
+		if err := s.checkQuery(statement.SQL); err != nil {
 			return err
 		}
 	}
@@ -71,27 +71,23 @@ func (s *session) Warnings() (warnings []string, err error) {
 	return warnings, err
 }
 
-// ending matches a last semicolon, and the comments after it.
-var ending = kit.Regexp(`;(\s|;|--\s[^\n'"]*|#[^\n'"]*)*$`)
-
-// asQuery returns a statement without its ending, if the server can parse it as a subquery. Nothing is run.
+// checkQuery refuses a statement that the server cannot parse as a subquery. Nothing is run.
 //
 // A read-only session alone is not enough. It admits SET, CALL and INTO OUTFILE, and
 // on MariaDB one statement can lift the mode and write, with SET STATEMENT or BEGIN NOT ATOMIC.
-func (s *session) asQuery(text string) (string, error) {
-	text = ending().ReplaceAllString(text, "")
+func (s *session) checkQuery(text string) error {
 	asSubquery := s.parse("SELECT EXISTS (\n" + text + "\n)")
 	if asSubquery == nil {
-		return text, nil
+		return nil
 	}
 	// The statement's own error is the clearer one.
 	if err := s.parse(text); err != nil {
-		return "", s.failure(err, text)
+		return s.failure(err, text)
 	}
 	if _, isRefusal := errors.AsType[*mysql.MySQLError](asSubquery); !isRefusal {
-		return "", s.failure(asSubquery, text)
+		return s.failure(asSubquery, text)
 	}
-	return "", engine.ErrNotAQuery
+	return engine.ErrNotAQuery
 }
 
 // parse returns the driver's own error.
@@ -107,8 +103,8 @@ func (s *session) parse(text string) error {
 }
 
 func (s *session) Explain(statement engine.Statement, analyze bool, to engine.Receiver) error {
-	text, err := s.asQuery(statement.SQL)
-	if err != nil {
+	text := trimmed(statement.SQL)
+	if err := s.checkQuery(text); err != nil {
 		return err
 	}
 	switch {
