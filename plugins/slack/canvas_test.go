@@ -25,6 +25,7 @@ func TestOwnChannelsAndGroupMessages(t *testing.T) {
 	all := c.OK("list_channels", args{}).Text
 	mine := c.OK("list_channels", args{"mine": true}).Text
 	assert.Contains(t, mine, slacktest.General)
+	assert.Contains(t, mine, `"joined":true`)
 	assert.Less(t, len(mine), len(all))
 
 	people := []string{slacktest.Ada, slacktest.Self}

@@ -46,11 +46,16 @@ type channelQuery struct {
 	paging
 }
 
-func (c *connector) channelPage(ctx context.Context, in channelQuery) (page []slack.Channel, next string, _ error) {
+func (c *connector) channelPage(ctx context.Context, in channelQuery) (page []slack.Channel, next string, err error) {
 	if in.Mine {
-		return c.api.GetConversationsForUserContext(ctx, &slack.GetConversationsForUserParameters{
+		page, next, err = c.api.GetConversationsForUserContext(ctx, &slack.GetConversationsForUserParameters{
 			Types: in.Types, ExcludeArchived: !in.Archived, Limit: in.Limit, Cursor: in.Cursor, TeamID: c.TeamID,
 		})
+		// Slack leaves the membership out of this list.
+		for i := range page {
+			page[i].IsMember = true
+		}
+		return page, next, err
 	}
 	return c.api.GetConversationsContext(ctx, &slack.GetConversationsParameters{
 		Types: in.Types, ExcludeArchived: !in.Archived, Limit: in.Limit, Cursor: in.Cursor, TeamID: c.TeamID,

@@ -59,7 +59,12 @@ func (w *Workspace) call(method string, form url.Values) object {
 				continue
 			}
 			if strings.Contains(form.Get("types"), ch.kind()) && (!ch.Archived || form.Get("exclude_archived") != "true") {
-				listed = append(listed, ch.wire())
+				shown := ch.wire()
+				if method == "users.conversations" {
+					delete(shown, "is_member")
+					delete(shown, "num_members")
+				}
+				listed = append(listed, shown)
 			}
 		}
 		return page("channels", listed, form)
