@@ -13,6 +13,9 @@ import (
 func TestTheTreeComesInPages(t *testing.T) {
 	r := start(t)
 	assert.JSONEq(t, `{"items":["docs/guide.md"],"total":1}`, r.call("get_tree", args{"ref": "docs", "path": "/docs/"}))
+	assert.Contains(t, r.call("get_tree", args{"ref": "docs", "path": "./docs"}), "docs/guide.md")
+	assert.Contains(t, r.call("get_tree", args{"ref": "docs", "path": "."}), "docs/guide.md")
+	assert.Contains(t, r.fails("get_tree", args{"ref": "docs", "path": "doc"}), `no directory "doc"`)
 	many := map[string]string{}
 	for i := range 1200 {
 		many[fmt.Sprintf("data/%04d", i)] = ""

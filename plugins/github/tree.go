@@ -2,6 +2,8 @@ package github
 
 import (
 	"context"
+	"fmt"
+	"path"
 	"strings"
 
 	gh "github.com/google/go-github/v93/github"
@@ -45,7 +47,8 @@ func (r repo) getTree(ctx context.Context, in treeQuery) (found list[string], er
 	if err != nil {
 		return found, err
 	}
-	paths := pathsBelow(tree, strings.Trim(in.Path, "/"))
+	directory := strings.TrimPrefix(path.Clean("/"+in.Path), "/")
+	paths := pathsBelow(tree, directory)
 	start := min(max(at.Offset, 0), len(paths))
 	end := min(start+treePage, len(paths))
 	found.Items = paths[start:end]
@@ -55,6 +58,8 @@ func (r repo) getTree(ctx context.Context, in treeQuery) (found list[string], er
 	}
 	if tree.GetTruncated() {
 		found.notef("GitHub lists only part of a tree this large: get_file lists any one directory.")
+	} else if len(paths) == 0 && directory != "" {
+		return found, fmt.Errorf("the repository has no directory %q at this ref: leave out path to see what it has", kit.Clip(directory, 200))
 	}
 	return found, nil
 }
