@@ -31,7 +31,7 @@ type connector struct {
 // Plugin defines the GitHub connector.
 func Plugin() *sdk.Plugin {
 	return sdk.New("github", "Work with repositories, issues, pull requests and Actions on GitHub.",
-		sdk.OwnData[connector]("get_me", "create_*", "add_comment", "review_pull_request", "commit_files", "*_label", "list_labels", "mark_notification"),
+		sdk.OwnData[connector]("get_me", "create_*", "add_comment", "review_pull_request", "commit_files", "set_label", "mark_notification"),
 		sdk.UsesNetwork[connector](),
 		sdk.UsesFiles[connector](),
 		sdk.OnOpen((*connector).open),
