@@ -34,10 +34,12 @@ type connection struct {
 func (c connection) close() { c.socket.Close() }
 
 // alive is asked before a connection is used again, since servers and routers drop idle ones.
-func (c connection) alive() bool {
-	deadline := time.AfterFunc(probeTime, c.close)
+func (c connection) alive(ctx context.Context) bool {
+	ctx, cancel := reply.InTime(ctx, probeTime)
+	defer cancel()
+	keep := context.AfterFunc(ctx, c.close)
 	err := c.client.Noop().Wait()
-	return deadline.Stop() && err == nil
+	return keep() && err == nil
 }
 
 // pool gives each call a connection to itself, because a connection has one folder open at a time.
@@ -93,7 +95,7 @@ func (c *connector) take(ctx context.Context) (connection, error) {
 	for {
 		select {
 		case conn := <-c.pool.idle:
-			if conn.alive() {
+			if conn.alive(ctx) {
 				return conn, nil
 			}
 			conn.close()

@@ -156,6 +156,19 @@ func TestAMailIsSentEvenIfItsCopyIsNotFiled(t *testing.T) {
 	assert.Empty(t, unfiled.imap.Sent())
 }
 
+// A caller that hears nothing in time might send the mail again.
+func TestASentMailIsReportedInTimeThoughIMAPHangs(t *testing.T) {
+	t.Parallel()
+	r := connect(t, startHost(t, mailtest.Options{}), nil)
+	r.search(nil)
+	r.imap.HangAfter("NOOP")
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+	defer cancel()
+	got, err := r.Call(ctx, "send", hello(mailtest.Ada))
+	require.NoError(t, err)
+	assert.Contains(t, got.Text, `"sent":true`)
+}
+
 func TestADraftIsSentOnce(t *testing.T) {
 	r := start(t, mailtest.Options{})
 	draft := args{"message_id": r.call("create_draft", args{"to": list{mailtest.Ada}, "bcc": list{mailtest.Sam}, "subject": "Hello", "body": "Hi"}).ID}
