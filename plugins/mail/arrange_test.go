@@ -45,6 +45,16 @@ func TestMovingSparesOtherDeletedMail(t *testing.T) {
 	}
 }
 
+func TestNewIDsAreInTheOrderOfTheOldOnes(t *testing.T) {
+	r := start(t, mailtest.Options{})
+	r.me.Put("INBOX", note("One"))
+	r.me.Put("INBOX", note("Two"))
+	r.me.Put("Work", note("Three"))
+	ids := func() list { return list{r.id("Two"), r.id("Three"), r.id("One")} }
+	moved := r.call("move", args{"message_ids": ids(), "folder": "archive"})
+	assert.Equal(t, ids(), moved.NewIDs)
+}
+
 func TestACopyThatIsInDoubtErasesNothing(t *testing.T) {
 	r := start(t, mailtest.Options{Extensions: "IMAP4rev1 UIDPLUS"})
 	r.me.Put("INBOX", note("One"))

@@ -34,18 +34,37 @@ func (s *session) move(_ context.Context, in moveRequest) (sdk.Result, error) {
 	if err != nil {
 		return sdk.Result{}, err
 	}
+	renamed := map[messageID]messageID{}
 	result.Moved, err = s.change(groups, func(uids imap.UIDSet) error {
 		placed, err := s.moveTo(result.Folder, uids)
-		numbers, _ := placed.DestUIDs.Nums()
-		for _, uid := range numbers {
-			result.NewIDs = append(result.NewIDs, messageID{result.Folder, placed.UIDValidity, uid}.String())
+		// Both lists ascend, as a server copies messages in the order of their UIDs.
+		before, _ := uids.Nums()
+		after, _ := placed.DestUIDs.Nums()
+		if len(after) == len(before) {
+			for i, uid := range before {
+				renamed[s.opened.idOf(uid)] = messageID{result.Folder, placed.UIDValidity, after[i]}
+			}
 		}
 		return err
 	})
+	result.NewIDs = newIDs(in.Messages, renamed)
 	if caps := s.client.Caps(); !caps.Has(imap.CapMove) && !caps.Has(imap.CapUIDPlus) {
 		result.Note = "This server cannot erase single messages, so the originals are only marked as deleted. Search for the new IDs."
 	}
 	return kit.Result(result, err)
+}
+
+// newIDs returns each message's new ID in the place of its old one, or nothing unless the server told them all.
+func newIDs(oldIDs []string, renamed map[messageID]messageID) (ids []string) {
+	for _, text := range oldIDs {
+		old, _ := parseID(text) // locate has checked it.
+		id, isKnown := renamed[old]
+		if !isKnown {
+			return nil
+		}
+		ids = append(ids, id.String())
+	}
+	return ids
 }
 
 // moveTo returns the messages' new UIDs, if the server tells them.
