@@ -27,6 +27,7 @@ func New(path string) (*Database, error) {
 		return nil, fmt.Errorf(`setting "file": %w`, err)
 	}
 	target, err = filepath.Abs(target)
+	memoryLimit.Do(limitMemory)
 	// With the older kind of lock, closing a session that takes none would release those of the others.
 	_, _ = driver.OFDLocking(true)
 	return &Database{target}, err

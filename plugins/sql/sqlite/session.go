@@ -206,6 +206,8 @@ func (s *session) failure(err error) error {
 	switch {
 	case failed.code == lib.SQLITE_TOOBIG:
 		return engine.ErrRowTooLarge
+	case failed.code == lib.SQLITE_NOMEM:
+		return fmt.Errorf("the statement, with any that ran beside it, needs over %d MiB of memory: have it work on fewer or shorter values", maxMemory>>20)
 	case failed.code == lib.SQLITE_AUTH && s.access == engine.ReadOnly:
 		return fmt.Errorf("%s. ATTACH, transactions and a PRAGMA that sets something are refused; %w", text, engine.ErrOnlyReads)
 	case failed.code == lib.SQLITE_AUTH:
