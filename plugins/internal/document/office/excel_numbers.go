@@ -182,10 +182,14 @@ func (f numberFormat) show(stored string, from1904 bool) string {
 		return stored
 	}
 	const lastDay = 2_958_466 // This is the first day of the year 10000.
+	const daysInYear = 366
 	switch {
 	case f.isDuration && math.Abs(value) < lastDay:
 		return showDuration(value)
-	case f.isTime && math.Abs(value) < 1 && (!f.isDate || !from1904):
+	// A timesheet's 24:00, or its sum of hours, is no day in 1900.
+	case f.isTime && !f.isDate && math.Abs(value) < daysInYear:
+		return showDuration(value)
+	case f.isTime && math.Abs(value) < 1 && !from1904:
 		return showDuration(value)
 	// Day 0 is no date, but what a formula gives for an empty cell.
 	case (f.isDate || f.isTime) && (value >= 1 || from1904 && value >= 0) && value < lastDay:
