@@ -31,6 +31,7 @@ type Budget struct {
 	expanded     int64
 	maxExpansion int64
 	exceeded     error
+	isLarge      bool
 }
 
 // NewBudget returns the budget for a file of size bytes. Its time ends with ctx.
@@ -51,6 +52,10 @@ func (b *Budget) Hold(n int) error {
 	b.held += int64(n)
 	if b.exceeded == nil && (n < 0 || n > MaxMemory || b.held > MaxMemory) {
 		b.exceeded = fmt.Errorf("%w: reading it takes more than %d MiB of memory; ask for a smaller file", ErrLimit, MaxMemory>>20)
+	}
+	if b.held > largeReading && !b.isLarge {
+		b.isLarge = true
+		collectEagerly(b.ctx)
 	}
 	return b.Err()
 }

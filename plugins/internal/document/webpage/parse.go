@@ -59,8 +59,10 @@ func buildTree(source []byte, s *simplifier) (*html.Node, error) {
 	root, err := html.ParseWithOptions(s.budget.Expand(bytes.NewReader(simple)), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		s.budget.Release(s.held)
+		return nil, err
 	}
-	return root, err
+	s.budget.Release(len(simple))
+	return root, nil
 }
 
 // prune takes out what is not shown below parent, and keeps the facts that it holds.

@@ -37,6 +37,7 @@ type simplifier struct {
 
 func (s *simplifier) simplify(source []byte) ([]byte, error) {
 	s.unclosed = map[string][]bool{}
+	s.out = make([]byte, 0, len(source)+len(source)/16)
 	tokens := html.NewTokenizer(bytes.NewReader(source))
 	for s.budget.Err() == nil {
 		before := len(s.out)

@@ -91,10 +91,12 @@ func open(file format.File) (format.Document, error) {
 	if err != nil {
 		return format.Document{}, err
 	}
+	sourceSize := len(source)
 	p, err := parse(source, file.URL, file.Budget)
 	if err != nil {
 		return format.Document{}, err
 	}
+	file.Budget.Release(sourceSize)
 
 	whole := measure(p.body)
 	content := p.body
@@ -103,6 +105,8 @@ func open(file format.File) (format.Document, error) {
 	}
 	shown := measure(content)
 	r := newRenderer(p, file.Budget)
+	// An output that grew step by step would leave several copies of itself behind.
+	r.out = make([]byte, 0, sourceSize)
 	r.head(content)
 	r.node(content)
 	document := onePart(r.finish())
