@@ -113,8 +113,9 @@ func TestAResultStepsRefusalIsRecordedWithItsReason(t *testing.T) {
 		return nil, &policy.Refusal{Message: "it holds a card number", Reason: "card"}
 	}}
 
-	_, err := parts.Calls.Call(t.Context(), caller, echoRequest("private"))
-	assert.ErrorContains(t, err, "the call ran, but its result is withheld: it holds a card number")
+	result, err := parts.Calls.Call(t.Context(), caller, echoRequest("private"))
+	require.NoError(t, err)
+	assert.Equal(t, wire.TextResult("The call ran, but its result is withheld: it holds a card number.", true).JSON(), result.JSON())
 	record := lastRecord(t, parts, caller)
 	assert.Equal(t, workspace.Denied, record.Outcome)
 	assert.Equal(t, "card", record.Reason)

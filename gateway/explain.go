@@ -15,7 +15,12 @@ import (
 
 // explain words a failure for the caller: what failed, whether the call ran, and what to do.
 func explain(c *call, err error, publicURL func() string) (wire.Object, error) {
-	if _, withheld := errors.AsType[*withheldError](err); withheld {
+	refusal, refused := errors.AsType[*policy.Refusal](err)
+	_, withheld := errors.AsType[*withheldError](err)
+	if withheld && refused {
+		return failure(c, "The call ran, but its result is withheld: "+refusal.Message+".")
+	}
+	if withheld {
 		return nil, wire.Errorf(wire.CodeInternal, "%v", err)
 	}
 	if errors.Is(err, policy.ErrNotGranted) && c.wrapped { // The tool that the client called does exist.
@@ -24,12 +29,12 @@ func explain(c *call, err error, publicURL func() string) (wire.Object, error) {
 	if errors.Is(err, policy.ErrNotGranted) {
 		return nil, unknown(c)
 	}
-	if _, refused := errors.AsType[*policy.Refusal](err); refused {
+	if refused {
 		return failure(c, "The call was not run: "+err.Error()+".")
 	}
 	unsent := isUnsent(err)
-	if refusal, answered := errors.AsType[*wire.Error](err); answered && !unsent {
-		return nil, translateError(c, refusal)
+	if answer, answered := errors.AsType[*wire.Error](err); answered && !unsent {
+		return nil, translateError(c, answer)
 	}
 	if c.Target.Mount == nil || errors.Is(err, ErrRevoked) {
 		return nil, wire.Errorf(wire.CodeInternal, "%v", err)

@@ -51,10 +51,8 @@ func TestResultsAreMasked(t *testing.T) {
 	c.ok("desk__read", `{"id":"[masked:card]"}`)
 
 	r.Run("workspace", "set", "default", "--mask-action", "refuse")
-	withheld := c.Call("desk__read", customer)
-	require.NotNil(t, withheld.Error)
-	assert.Contains(t, withheld.Error.Message, "the call ran, but its result is withheld: it holds cards, emails, employee")
-	assert.Equal(t, "desk__read error: its result was withheld; found cards, emails, employee in its result", r.lastCall())
+	assert.Contains(t, c.refused("desk__read", customer), "The call ran, but its result is withheld: it holds cards, emails, employee")
+	assert.Equal(t, "desk__read denied: found cards, emails, employee in its result", r.lastCall())
 	assert.Contains(t, r.Run("why", "desk__read"), "its result is withheld if it holds cards, emails, employee")
 	c.ok("desk__read", `{"id":7}`)
 	r.nowhere(visa)

@@ -121,7 +121,7 @@ func TestAnOutsideCheckPassesChangesAndRefuses(t *testing.T) {
 	assert.Empty(t, d.take())
 
 	j.answer("result", saying(`{"action":"refuse","reason":"Project Kestrel is private."}`))
-	assert.Contains(t, said(c.Call("desk__read", `{"id":"hidden"}`)), "its result is withheld: the outside check refused it: Project Kestrel is private")
+	assert.Contains(t, c.refused("desk__read", `{"id":"hidden"}`), "its result is withheld: the outside check refused it: Project Kestrel is private")
 	assert.Equal(t, "desk__read denied: the outside check refused its result", r.lastCall())
 	r.nowhere("Kestrel")
 
@@ -134,7 +134,7 @@ func TestAnOutsideCheckPassesChangesAndRefuses(t *testing.T) {
 		j.answer("error", saying(`{"action":"change","error":{"code":1,"message":"no such customer"}}`))
 		assert.Equal(t, "no such customer", said(c.Call("desk__fail", `{"id":"Kestrel"}`)))
 		j.answer("error", saying(`{"action":"refuse"}`))
-		assert.Equal(t, "the call ran, but its result is withheld: the outside check refused it", said(c.Call("desk__fail", `{"id":"Kestrel"}`)))
+		assert.Equal(t, "The call ran, but its result is withheld: the outside check refused it.", c.refused("desk__fail", `{"id":"Kestrel"}`))
 	})
 	t.Run("what is kept has been checked, and is not checked again", func(t *testing.T) {
 		r.Run("workspace", "set", "default", "--max-result", "1000", "--tool-mode", "code")

@@ -142,12 +142,16 @@ func maskResult(_ context.Context, c *Call, result wire.Object) (wire.Object, er
 	case result.Text("resultType") == "input_required":
 		c.mask.noteMessage(found)
 	case c.mask.refuses:
-		c.note(fmt.Sprintf("found %s in its result", found))
-		return nil, fmt.Errorf("it holds %s, which this workspace does not pass on; ask for less, or for other fields", found)
+		return nil, refuseResult(found)
 	default:
 		c.note(fmt.Sprintf("masked %s in its result", found))
 	}
 	return masked, nil
+}
+
+func refuseResult(found mask.Found) *Refusal {
+	message := fmt.Sprintf("it holds %s, which this workspace does not pass on; ask for less, or for other fields", found)
+	return &Refusal{Denied, message, fmt.Sprintf("found %s in its result", found)}
 }
 
 func (c *Call) masksResult() bool {
