@@ -18,22 +18,32 @@ import (
 // gateway's own words: a server's could quote the arguments.
 func auditRecord(ctx context.Context, c *call, began time.Time, result wire.Object, err error) workspace.AuditRecord {
 	r := recordOfOutcome(ctx, c, began, result, err)
+	r.Reason = joinReasons(approvedBy(c), r.Reason)
 	for _, note := range c.Notes {
-		if r.Reason != "" {
-			r.Reason += "; "
-		}
-		r.Reason += note
+		r.Reason = joinReasons(r.Reason, note)
 	}
 	return r
+}
+
+// approvedBy names those who approved a call, however it then ended. It returns "" if nobody did.
+func approvedBy(c *call) string {
+	if len(c.Approvals) == 0 {
+		return ""
+	}
+	return "approved by " + strings.Join(xslices.Map(c.Approvals, func(a workspace.StoredApproval) string { return a.DecidedBy }), ", ")
+}
+
+func joinReasons(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "; " + second
 }
 
 func recordOfOutcome(ctx context.Context, c *call, began time.Time, result wire.Object, err error) workspace.AuditRecord {
 	r := workspace.AuditRecord{AuditSubject: c.AuditSubject(c.Method, auditName(c)), Micros: time.Since(began).Microseconds(), BytesIn: len(c.WrittenArguments())}
 	if c.Target.Mount != nil {
 		r.Server = c.Target.Mount.Server().Name
-	}
-	if len(c.Approvals) > 0 {
-		r.Reason = "approved by " + strings.Join(xslices.Map(c.Approvals, func(a workspace.StoredApproval) string { return a.DecidedBy }), ", ")
 	}
 	if err == nil {
 		r.BytesOut = result.Size()

@@ -180,3 +180,18 @@ func TestTheOldestCapturesMakeRoomForNewOnes(t *testing.T) {
 	assert.False(t, r.captureOf(first).Exists())
 	assert.True(t, r.lastCapture().Exists())
 }
+
+func TestARecordNamesTheApproverOfACallWhoseResultIsWithheld(t *testing.T) {
+	r := start(t, impatient)
+	r.desk(harness.Legacy)
+	c, bob := r.sharedClient(), r.person("bob")
+	r.Run("rule", "set", "desk", "held", "--tools", "post", "--approver", bob.email)
+	r.Run("workspace", "set", "default", "--mask", "cards", "--mask-action", "refuse")
+	const payment = `{"text":"` + visa + `"}`
+	c.refused("desk__post", payment)
+	bob.approve()
+
+	assert.Contains(t, c.refused("desk__post", payment), "its result is withheld")
+	assert.Equal(t, "desk__post denied: approved by bob@example.com; found cards in its result", r.lastCall())
+	assert.Equal(t, "[masked:card]", r.lastCapture().Get("arguments.value.text").Str)
+}
