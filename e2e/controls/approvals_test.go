@@ -219,6 +219,7 @@ func TestApproversAreNotified(t *testing.T) {
 	r.Run(strings.Fields(ruleSet + " --notify slack:#general")...)
 	r.Run("rule", "set", "desk", "also", "--tools", "post", "--approver", bob.email, "--notify", "bot:"+telegramtest.Group)
 	r.Run("workspace", "set", "default", "--rate", "2/d") // which the two calls use up
+	j := r.judge()
 	posts, sent := len(slack.Channel(slacktest.General).Messages), len(bot.Messages())
 
 	ada.client().refused("desk__post", held)
@@ -232,6 +233,7 @@ func TestApproversAreNotified(t *testing.T) {
 		assert.Contains(t, text, r.gateway.URL+"/approvals/default/"+requests.Get(`#(rule=="`+rule+`").id`).Str)
 		assert.NotContains(t, text, "held-marker")
 	}
+	assert.Equal(t, []string{"arguments desk__post", "arguments desk__post"}, j.heard(), "the outside check is not asked about notices")
 	assert.NotContains(t, ada.client().ToolNames(), "slack__send_message")
 	require.True(t, r.gateway.Stop())
 	assert.Equal(t, []int{posts + 1, sent + 1}, []int{len(slack.Channel(slacktest.General).Messages), len(bot.Messages())}, "once for each request")

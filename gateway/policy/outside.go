@@ -32,6 +32,10 @@ func webhookFor(c *Call, scope workspace.CheckScope) (*workspace.OutsideCheck, e
 	if c.Purpose == FileAccess || c.Target.ReadsKept || c.Target.ListsTools {
 		return nil, nil
 	}
+	// A notice to approvers is the gateway's own text. A check for personal data would refuse it for naming who asks.
+	if c.Via == ViaNotice {
+		return nil, nil
+	}
 	v, err := c.View()
 	if err != nil {
 		return nil, err
