@@ -86,6 +86,22 @@ func TestALongResultIsCutAndReadOn(t *testing.T) {
 	})
 }
 
+func TestALongErrorIsCutAndReadOn(t *testing.T) {
+	r := start(t)
+	r.desk(harness.Legacy).list(`{"name":"fail","inputSchema":{"type":"object"}}`)
+	r.Run("server", "test", "desk")
+	r.Run("workspace", "set", "default", "--max-result", "2000")
+	c := r.sharedClient()
+	assert.Equal(t, `{"id":7}`, said(c.Call("desk__fail", `{"id":7}`)))
+
+	failure := c.Call("desk__fail", tickets).Error
+	require.NotNil(t, failure)
+	assert.EqualValues(t, -32000, failure.Code)
+	assert.LessOrEqual(t, len([]rune(failure.Message)), 2000)
+	assert.Equal(t, fmt.Sprintf("desk__fail error: error -32000; its error of %d characters was cut to 2000", len([]rune(tickets))), r.lastCall())
+	assert.Equal(t, "Größenänderung 2999", c.ok("read_result", lastTitle(keptID(t, failure.Message))))
+}
+
 func TestProgramsGetWholeResults(t *testing.T) {
 	r := start(t)
 	d := r.desk(harness.Legacy)

@@ -38,27 +38,55 @@ func (b Budgets) of(c live.Caller) budget.Budget {
 
 // cut is the result step.
 func (b Budgets) cut(ctx context.Context, c *Call, result wire.Object) (wire.Object, error) {
-	if !c.ForModel || c.Method != wire.CallTool {
-		return result, nil
-	}
-	limit := limitFor(c.Caller)
-	if limit == 0 || result.Size() <= limit || mayBeForPage(c) {
+	if !c.mayExceedBudget(result.Size()) {
 		return result, nil
 	}
 	var schema jsontext.Value
 	if c.Target.Item.Fields.Has("outputSchema") {
 		schema = c.Target.Item.Fields.Get("outputSchema")
 	}
-	cut := b.of(c.Caller).Apply(ctx, result, schema)
-	if cut == nil {
-		return result, nil
+	if cut := b.apply(ctx, c, "result", result, schema); cut != nil {
+		return cut, nil
 	}
-	note := fmt.Sprintf("its result of %d characters was cut to %d", cut.Characters, limit)
+	return result, nil
+}
+
+// cutError is the error step. Clients give an error's message to their model as they would a result.
+func (b Budgets) cutError(ctx context.Context, c *Call, answer *wire.Error) (*wire.Error, error) {
+	if !c.mayExceedBudget(len(answer.Message)) {
+		return answer, nil
+	}
+	cut := b.apply(ctx, c, "error", wire.TextResult(answer.Message, true), nil)
+	if cut == nil {
+		return answer, nil
+	}
+	blocks, _ := wire.ParseArray(cut.Get("content")) // A text that is cut shares one block with its notice.
+	block, _ := wire.ParseObject(blocks[0])
+	return wire.ErrorOf(answer.Object().With("message", block.Get("text"))), nil
+}
+
+// mayExceedBudget is false if the caller gets an answer of so many bytes whole.
+func (c *Call) mayExceedBudget(size int) bool {
+	if !c.ForModel || c.Method != wire.CallTool {
+		return false
+	}
+	limit := limitFor(c.Caller)
+	return limit > 0 && size > limit && !mayBeForPage(c)
+}
+
+// apply returns what is left of a result, or nil if it is within the budget. The call's note names it with the noun.
+func (b Budgets) apply(ctx context.Context, c *Call, noun string, result wire.Object, schema jsontext.Value) wire.Object {
+	callers := b.of(c.Caller)
+	cut := callers.Apply(ctx, result, schema)
+	if cut == nil {
+		return nil
+	}
+	note := fmt.Sprintf("its %s of %d characters was cut to %d", noun, cut.Characters, callers.Limit)
 	if cut.ID == "" {
 		note += ", and the rest could not be kept"
 	}
 	c.note(note)
-	return cut.Result, nil
+	return cut.Result
 }
 
 // mayBeForPage reports whether an app's page may get the result. A page is a program, and a host does not say which calls are its page's.

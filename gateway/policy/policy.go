@@ -81,6 +81,7 @@ func New(p Parts) *Policy {
 		ErrorSteps: []ErrorStep{
 			webhook.checkError,
 			p.Untrusted.rememberError,
+			budgets.cutError,
 		},
 		Forecasts: []Forecast{
 			forecastMasking,
