@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/patchbay-mcp/patchbay/catalog"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
@@ -144,7 +145,8 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 		}
 	})
 	background.Go(func() { launcher.Packages.Sweep(running, store.Servers.LocksInUse) })
-	background.Go(func() { expireUntilDone(running, store.Readings.Expire) })
+	expireResults := func(ctx context.Context) error { return store.Results.Expire(ctx, time.Now()) }
+	background.Go(func() { expireUntilDone(running, store.Readings.Expire, expireResults) })
 
 	return &Parts{
 		Calls:      newGateway(c, checks, approvals, servers, log, captures),

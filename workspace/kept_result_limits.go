@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -93,20 +92,6 @@ func (s *ResultStore) Expire(ctx context.Context, at time.Time) error {
 		}
 		if ctx.Err() != nil {
 			return nil
-		}
-	}
-}
-
-// Run deletes what has expired, now and every five minutes, until ctx ends.
-func (s *ResultStore) Run(ctx context.Context) {
-	for often := time.Tick(5 * time.Minute); ; {
-		if err := s.Expire(ctx, time.Now()); err != nil {
-			slog.Error("cannot delete expired results", "error", err)
-		}
-		select {
-		case <-often:
-		case <-ctx.Done():
-			return
 		}
 	}
 }
