@@ -14,6 +14,7 @@ import (
 	"github.com/patchbay-mcp/patchbay/flow/webhook"
 	"github.com/patchbay-mcp/patchbay/gateway"
 	"github.com/patchbay-mcp/patchbay/gateway/endpoint"
+	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/gateway/wire"
 	"github.com/patchbay-mcp/patchbay/workspace"
 	"github.com/patchbay-mcp/patchbay/workspace/diskspace"
@@ -36,6 +37,8 @@ type apiCall struct {
 	flow   *deployed
 	// trigger is the one at the request's path.
 	trigger *trigger
+	// mask is nil unless the workspace masks results.
+	mask *policy.AnswerMask
 	// below is what follows a chat flow's path.
 	below string
 	body  []byte
@@ -131,11 +134,11 @@ func (r *run) acknowledgement() reply {
 	return reply{output: output{value: r.receipt()}, status: http.StatusAccepted}
 }
 
-// audited starts a run, and gives the audit log a record of that.
+// audited starts a run, masks its answer, and gives the audit log a record of that.
 func (a *apiCall) audited(ctx context.Context, start func() (reply, error)) (answer reply, err error) {
-	err = a.gateway.Record(a.caller, "flow", a.flow.Name, func() (workspace.Outcome, error) {
-		answer, err = start()
-		return outcomeOf(ctx, answer, err), err
+	err = a.gateway.Record(a.caller, "flow", a.flow.Name, func() (_ workspace.Outcome, note string, _ error) {
+		answer, note, err = a.masked(start())
+		return outcomeOf(ctx, answer, err), note, err
 	})
 	return answer, err
 }
@@ -147,6 +150,8 @@ func outcomeOf(ctx context.Context, answer reply, err error) workspace.Outcome {
 		return workspace.OK
 	case late:
 		return workspace.TimedOut
+	case isWithheld(err):
+		return workspace.Denied
 	case err != nil && ctx.Err() != nil:
 		return workspace.Cancelled
 	case err != nil || answer.failed:
@@ -198,6 +203,8 @@ func (a *apiCall) fail(err error) {
 		status = http.StatusGatewayTimeout
 	case inStep:
 		// A node's failure is never the caller's fault, whatever its cause.
+	case isWithheld(err):
+		status = http.StatusForbidden
 	case errors.Is(err, errPaused):
 		a.refuseForNow(err.Error())
 		return

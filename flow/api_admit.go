@@ -11,6 +11,7 @@ import (
 
 	"github.com/patchbay-mcp/patchbay/flow/webhook"
 	"github.com/patchbay-mcp/patchbay/gateway/endpoint"
+	"github.com/patchbay-mcp/patchbay/gateway/policy"
 	"github.com/patchbay-mcp/patchbay/workspace"
 )
 
@@ -99,6 +100,10 @@ func (a *apiCall) routeWithoutKey(path string) error {
 
 func (a *apiCall) route(path string) error {
 	d, err := deploymentOf(a.caller.Client)
+	if err != nil {
+		return err
+	}
+	a.mask, err = policy.AnswerMaskFor(a.caller)
 	if err != nil {
 		return err
 	}

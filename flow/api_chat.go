@@ -92,8 +92,11 @@ func (a *apiCall) chat() {
 	}
 	s := &chatStream{w: a.w, completion: completion{ID: "chatcmpl-" + r.stored.ID, Created: r.stored.CreatedAt.Unix(), Model: a.flow.Name}}
 	if asked.Stream {
-		r.stream = s.say
 		defer s.keepOpen()()
+	}
+	// A value that is spread over several pieces could not be masked, so a masked answer comes in one.
+	if asked.Stream && a.mask == nil {
+		r.stream = s.say
 	}
 	answer, err := a.perform(r, payload)
 	finish := finishReason(answer.output)

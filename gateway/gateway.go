@@ -79,14 +79,16 @@ func (g *Gateway) Ready() error {
 }
 
 // Record audits something that a caller does besides a call, and withholds its outcome if that fails.
-func (g *Gateway) Record(c Caller, method, name string, do func() (workspace.Outcome, error)) error {
+func (g *Gateway) Record(c Caller, method, name string, do func() (_ workspace.Outcome, reason string, _ error)) error {
 	if err := g.audit.Ready(); err != nil {
 		return err
 	}
 	began := time.Now()
 	subject := c.AuditSubject(method, name)
-	var err error
-	subject.Outcome, err = do()
-	recordErr := g.audit.Note(workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()})
+	outcome, reason, err := do()
+	record := workspace.AuditRecord{AuditSubject: subject, Micros: time.Since(began).Microseconds()}
+	record.Outcome = outcome
+	record.Reason = reason
+	recordErr := g.audit.Note(record)
 	return errors.Join(err, recordErr)
 }

@@ -118,6 +118,40 @@ func TestMaskingHoldsForFlowsAgentsAndCode(t *testing.T) {
 	assert.Contains(t, c.ok("search_tools", `{"query":"write to someone"}`), "ann@example.org")
 }
 
+func TestWhatAFlowAnswersOverHTTPIsMasked(t *testing.T) {
+	r := start(t)
+	key := r.Run("key", "create")
+	r.model(modeltest.Turn{Text: "Pay with 4111 1111 1111 1111 today."})
+	deploy := func(name, trigger, rest string) {
+		source := fmt.Sprintf("node in @patchbay/api-trigger { path = %q %s }\nnode done @patchbay/return\nin.payload -> it.input\n%s", name, trigger, rest)
+		r.Run("flow", "deploy", r.write(name+".tsl", source))
+	}
+	deploy("plain", "", `node it @patchbay/code { code = "if (input.fail) throw new Error(input.fail); return input" }`+"\nit.result -> done.input")
+	deploy("chat", `, protocol = "openai-chat"`, `node it @patchbay/ai-agent { model = "m" }`+"\nit.response -> done.input")
+	post := func(path, body string, wantStatus int) string {
+		t.Helper()
+		status, _, reply := harness.Fetch(t, http.MethodPost, r.gateway.URL+"/flows/default/default/"+path, body, "Authorization", "Bearer "+key)
+		assert.Equal(t, wantStatus, status, reply)
+		return reply
+	}
+	lastRun := func() string { return r.json("audit").Get(`#(method=="flow").[outcome,reason]`).Raw }
+	r.Run("workspace", "set", "default", "--mask", "cards")
+
+	assert.JSONEq(t, `{"card":"[masked:card]","n":1}`, post("plain", `{"card":`+visa+`,"n":1}`, http.StatusOK))
+	assert.Equal(t, `["ok","masked cards in its result"]`, lastRun())
+	assert.Contains(t, post("plain", `{"fail":"`+visa+` was declined"}`, http.StatusInternalServerError), "[masked:card] was declined")
+	for _, streams := range []string{"false", "true"} {
+		reply := post("chat/chat/completions", `{"stream":`+streams+`,"messages":[{"role":"user","content":"How?"}]}`, http.StatusOK)
+		assert.Contains(t, reply, "Pay with [masked:card] today.")
+		assert.NotContains(t, reply, "4111")
+	}
+
+	r.Run("workspace", "set", "default", "--mask-action", "refuse")
+	assert.Contains(t, post("plain", `{"card":`+visa+`}`, http.StatusForbidden), "its result is withheld: it holds cards")
+	assert.Equal(t, `["denied","found cards in its result"]`, lastRun())
+	assert.JSONEq(t, `{"n":1}`, post("plain", `{"n":1}`, http.StatusOK))
+}
+
 // leakyDesk has a card in all that it sends, other than its lists.
 func leakyDesk(t *testing.T, revision string) string {
 	d := &desk{revision: revision, tools: []string{readTool, postTool, askTool}, answers: make(chan struct{}, 1)}

@@ -110,7 +110,7 @@ func maskArguments(_ context.Context, c *Call) error {
 		masked = append(members, fixed...).JSON()
 	}
 	c.changedArguments = masked
-	c.note(fmt.Sprintf("masked %s in its arguments", found))
+	c.note(maskedIn("arguments", found))
 	return nil
 }
 
@@ -144,9 +144,14 @@ func maskResult(_ context.Context, c *Call, result wire.Object) (wire.Object, er
 	case c.mask.refuses:
 		return nil, refuseResult(found)
 	default:
-		c.note(fmt.Sprintf("masked %s in its result", found))
+		c.note(maskedIn("result", found))
 	}
 	return masked, nil
+}
+
+// maskedIn is the note that something was masked in a part of a call.
+func maskedIn(part string, found mask.Found) string {
+	return fmt.Sprintf("masked %s in its %s", found, part)
 }
 
 func refuseResult(found mask.Found) *Refusal {
@@ -166,14 +171,14 @@ func (c *Call) FinishMasking(err error) error {
 	c.mask.mu.Lock()
 	defer c.mask.mu.Unlock()
 	if found := c.mask.inMessages; found != nil {
-		c.note(fmt.Sprintf("masked %s in its progress, logs or questions", found))
+		c.note(maskedIn("progress, logs or questions", found))
 	}
 	if _, refused := errors.AsType[*Refusal](err); err == nil || refused {
 		return err
 	}
 	found, masked := c.mask.results.Error(err)
 	if found != nil {
-		c.note(fmt.Sprintf("masked %s in its error", found))
+		c.note(maskedIn("error", found))
 	}
 	return masked
 }
