@@ -26,7 +26,8 @@ func (s *PeopleStore) Departed(ctx context.Context, email, orgID string) (bool, 
 // CanApprove reports whether a person can be an approver in a workspace. Any of the organization's
 // people can, unless they were taken out of that workspace and have no role there now.
 func (s *PeopleStore) CanApprove(ctx context.Context, personID, workspaceID string) (bool, error) {
-	if !IsPerson(personID) { // The operator at the data folder is never removed.
+	// The operator at the data folder is never removed. An approver who has been has no id.
+	if personID != "" && !IsPerson(personID) {
 		return true, nil
 	}
 	found, err := people(s.db.read(ctx), `p.id = $1 AND (p.operator OR EXISTS (
