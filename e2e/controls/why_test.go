@@ -32,7 +32,7 @@ func TestWhy(t *testing.T) {
 		"desk__read":                      "is allowed: .*search_tools",
 		"desk__post channel=#a":           "is allowed",
 		"desk__post channel=#c":           `is denied: rule "channels" denies it; channel must be written as one of #a, #b`,
-		"desk__post channel=#b" + asAda:   `would wait: rule "pair" holds it for approval by bob@example.com\.`,
+		"desk__post channel=#b" + asAda:   `would wait: rule "pair" holds it for approval by bob@example.com; its arguments are captured`,
 		"desk__read id=1" + asAda:         "is denied: .*names nobody else",
 		"desk__read --as " + bobsKey:      "is over a limit: .*1/d; try again in",
 		"desk__read --as eve@example.com": "is denied: that key or person is unknown",
