@@ -55,6 +55,7 @@ func TestPresidio(t *testing.T) {
 
 	assert.Equal(t, "The call was not run: the outside check refused it: its arguments hold personal data: CREDIT_CARD.",
 		c.refused("desk__post", `{"text":"Charge 4111 1111 1111 1111"}`))
+	assert.Contains(t, c.refused("desk__post", `{"text":"Write to <EMAIL_ADDRESS>"}`), "its arguments hold a placeholder")
 	assert.Empty(t, d.take())
 
 	const harmless = `{"text":"The build is green","n":1.50}`

@@ -45,6 +45,11 @@ def map_strings(value: JSON, change: Callable[[str], str], everywhere: bool) -> 
             return value
 
 
+def holds_placeholder(value: JSON) -> bool:
+    text = json.dumps(value)
+    return any(f"<{entity}>" in text for entity in ENTITIES)
+
+
 class Judge:
     def __init__(self, model: str | None) -> None:
         engine = SpacyNlpEngine()
@@ -65,10 +70,14 @@ class Judge:
             kinds.update(finding.entity_type for finding in findings)
             return str(self.anonymizer.anonymize(text, findings).text)
 
+        # A model may write back what it has read, and a placeholder would overwrite the real value.
+        if subject == "arguments" and holds_placeholder(question.get(subject)):
+            return {"action": "refuse", "reason": "its arguments hold a placeholder such as <EMAIL_ADDRESS>"}
+
         changed = map_strings(question.get(subject), anonymize, everywhere=subject != "result")
         if not kinds:
             return {"action": "pass"}
-        # A model may write back what it has read, so changed arguments could overwrite real data.
+        # Changed arguments could overwrite real data too.
         if subject == "arguments":
             return {"action": "refuse", "reason": "its arguments hold personal data: " + ", ".join(sorted(kinds))}
         return {"action": "change", subject: changed}
