@@ -10,7 +10,7 @@ import (
 const expireEvery = 5 * time.Minute
 
 // expireUntilDone has stores delete what they keep for a limited time. A short command ends before the first round.
-func expireUntilDone(ctx context.Context, stores ...func(context.Context) error) {
+func expireUntilDone(ctx context.Context, stores ...func(context.Context, time.Time) error) {
 	for wait := 10 * time.Second; ; wait = expireEvery {
 		select {
 		case <-ctx.Done():
@@ -18,7 +18,7 @@ func expireUntilDone(ctx context.Context, stores ...func(context.Context) error)
 		case <-time.After(wait):
 		}
 		for _, expire := range stores {
-			if err := expire(ctx); err != nil && ctx.Err() == nil {
+			if err := expire(ctx, time.Now()); err != nil && ctx.Err() == nil {
 				slog.Error("cannot delete what has expired", "error", err)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/patchbay-mcp/patchbay/catalog"
 	"github.com/patchbay-mcp/patchbay/gateway/audit"
@@ -145,8 +144,7 @@ func Open(ctx context.Context, c Config) (*Parts, error) {
 		}
 	})
 	background.Go(func() { launcher.Packages.Sweep(running, store.Servers.LocksInUse) })
-	expireResults := func(ctx context.Context) error { return store.Results.Expire(ctx, time.Now()) }
-	background.Go(func() { expireUntilDone(running, store.Readings.Expire, expireResults) })
+	background.Go(func() { expireUntilDone(running, store.Readings.Expire, store.Results.Expire) })
 
 	return &Parts{
 		Calls:      newGateway(c, checks, approvals, servers, log, captures),

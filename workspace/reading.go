@@ -172,13 +172,13 @@ func (s *ReadingStore) Forget(ctx context.Context, w Workspace, actor string) er
 	if err != nil {
 		return err
 	}
-	return s.Expire(ctx)
+	return s.Expire(ctx, db.Now())
 }
 
 // Expire deletes the readings whose time is over, unless their run can still go on or be retried.
-func (s *ReadingStore) Expire(ctx context.Context) error {
+func (s *ReadingStore) Expire(ctx context.Context, at time.Time) error {
 	return s.db.write(ctx, func(t db.Tx) error {
 		return t.Exec(`DELETE FROM readings WHERE expires_at < $1
-			AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.id = readings.run_id AND r.state NOT IN ($2, $3))`, db.Micros(db.Now()), RunSucceeded, RunCancelled)
+			AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.id = readings.run_id AND r.state NOT IN ($2, $3))`, db.Micros(at), RunSucceeded, RunCancelled)
 	})
 }

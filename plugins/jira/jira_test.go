@@ -107,7 +107,7 @@ func TestFailures(t *testing.T) {
 			"add_comment":       {"issue": key, "text": "Hi"},
 			"transition_issue":  {"issue": key, "transition": "21"},
 			"list_remote_links": {"issue": key},
-			"add_remote_link":   {"issue": key, "url": "https://example.com"},
+			"add_remote_link":   {"issue": key, "url": "https://example.com", "title": "Example"},
 			"link_issues":       {"issue": key, "relation": "blocks", "other": key},
 			"add_worklog":       {"issue": key, "time_spent": "1h"},
 			"attach_file":       {"issue": key, "file": "a.txt"},

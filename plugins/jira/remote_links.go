@@ -1,7 +1,6 @@
 package jira
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -45,13 +44,13 @@ func (c *connector) listRemoteLinks(ctx context.Context, in issueRef) (sdk.Resul
 type remoteLinkInput struct {
 	issueRef
 	URL      string `json:"url" doc:"The page's address."`
-	Title    string `json:"title,omitzero" doc:"What the link shows. By default its address."`
+	Title    string `json:"title" doc:"What the link shows."`
 	Relation string `json:"relation,omitzero" doc:"Such as \"caused by\"."`
 }
 
 func (c *connector) addRemoteLink(ctx context.Context, in remoteLinkInput) (string, error) {
-	// longestText is Jira's limit on a link's id and title.
-	const longestText = 255
+	// longestID is Jira's limit on a link's id.
+	const longestID = 255
 	key, path, err := c.issuePath(in.issueRef, "/remotelink")
 	if err != nil {
 		return "", err
@@ -63,11 +62,10 @@ func (c *connector) addRemoteLink(ctx context.Context, in remoteLinkInput) (stri
 	}
 	link := remoteLink{Relationship: in.Relation}
 	link.Object.URL = in.URL
-	link.Object.Title = cmp.Or(in.Title, address.Host)
-	if len(in.URL) <= longestText {
+	link.Object.Title = in.Title
+	if len(in.URL) <= longestID {
 		// With an id, linking the same page again changes the link and adds no second one.
 		link.GlobalID = in.URL
-		link.Object.Title = cmp.Or(in.Title, in.URL)
 	}
 	return "Linked " + key + " to " + in.URL + ".", c.write(ctx, rest.Request{Path: path, JSON: link}, key)
 }
