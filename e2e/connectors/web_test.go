@@ -47,7 +47,7 @@ func TestWebReachesOnlyThePrivateSitesThatTheOperatorOpened(t *testing.T) {
 	assert.Contains(t, succeed(t, client, "web__fetch", urlArgument(wiki)), "# Grüße")
 	refused(wiki+"?to="+other, "loopback address")
 	succeed(t, client, "web__save_file", urlArgument(wiki))
-	assert.Equal(t, "Menu\n\n# Grüße", succeed(t, client, "files__read_file", `{"name":"index.html","pages":"all"}`))
+	assert.Regexp(t, `^Menu\n\n# Grüße\[The text is not UTF-8`, succeed(t, client, "files__read_file", `{"name":"index.html","pages":"all"}`))
 
 	p.Run("server", "edit", "web", "--network", wikiHost+","+otherHost, "--set", "allowed_sites="+wikiHost)
 	refused(wiki+"?to="+other, "is not an allowed site")

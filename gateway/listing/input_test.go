@@ -69,7 +69,7 @@ func FuzzNoCallerChangesAFixedOrHiddenArgument(f *testing.F) {
 	}
 	settings := fixing("x")
 	settings.Hide = []string{"is_safe"}
-	tool := toolWith(f, `{"properties":{"a":{},"is_safe":{}},"additionalProperties":true,"allOf":[{"$ref":"#"}]}`, settings)
+	tool := toolWith(`{"properties":{"a":{},"is_safe":{}},"additionalProperties":true,"allOf":[{"$ref":"#"}]}`, settings)
 	f.Fuzz(func(t *testing.T, written string) {
 		sent, err := tool.Adjustment.Arguments.Complete([]byte(written))
 		if err != nil {
