@@ -141,6 +141,7 @@ func BenchmarkPages(b *testing.B) {
 	pages := consoletest.Pages(b, gateway.URL, consoletest.Names{
 		"org": "default", "workspace": "default", "server": "big", "personal": "own", "type": "slack",
 		"flow": "word-count", "run": run, "step": "call", "file": "bench_test.go", "id": request, "token": invitation,
+		"record": "", "installation-record": "",
 	})
 	for _, path := range paths {
 		pages = append(pages, consoletest.Page{Route: console.Route{Pattern: path}, Path: path, Status: http.StatusOK})

@@ -24,6 +24,7 @@ type Page struct {
 }
 
 // Names says what stands for each {name} of the routes. {personal} is a server that people connect to, and {file} a workspace's.
+// {record} and {installation-record} are the ids of audit records.
 type Names map[string]string
 
 // Pages returns one for each GET route but those that need a name which is given as "". It fails for a name that is not given.
@@ -45,6 +46,10 @@ func Pages(t testing.TB, gatewayURL string, names Names) (pages []Page) {
 			page.Path = Consent(t, gatewayURL)
 		case strings.HasPrefix(route.Pattern, policy.ConnectPath):
 			page.Path = strings.Replace(route.Pattern, "{server}", "{personal}", 1)
+		case strings.HasSuffix(route.Pattern, "/activity/{id}"):
+			page.Path = strings.Replace(route.Pattern, "{id}", "{record}", 1)
+		case route.Pattern == "/audit/{id}":
+			page.Path = "/audit/{installation-record}"
 		case strings.HasSuffix(route.Pattern, "/files/download"):
 			page.Path += "?name={file}"
 		// With no sign-in under way, these say so.

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/patchbay-mcp/patchbay/admin/controls"
 	"github.com/patchbay-mcp/patchbay/console/consoletest"
@@ -23,7 +24,7 @@ import (
 // visitAll opens each page that the names lead to: the public ones as a stranger.
 func (b *tab) visitAll(stranger *tab, suffix string, names consoletest.Names) {
 	for _, page := range consoletest.Pages(b.t, b.url, names) {
-		if strings.HasSuffix(page.Pattern, "/download") || strings.HasPrefix(page.Pattern, "/assets/") || page.Path == "/" {
+		if strings.HasSuffix(page.Pattern, "/download") || strings.HasSuffix(page.Pattern, "/checkpoint") || strings.HasPrefix(page.Pattern, "/assets/") || page.Path == "/" {
 			continue // a file, or a redirect to the overview
 		}
 		visitor := map[bool]*tab{false: b, true: stranger}[page.Public]
@@ -41,6 +42,7 @@ func TestEveryPageEmptyAndFull(t *testing.T) {
 	p.Run("workspace", "create", "bare", "--org", "empty")
 	b.visitAll(stranger, "-empty", consoletest.Names{
 		"org": "empty", "workspace": "bare", "server": "", "personal": "", "type": "", "flow": "", "run": "", "file": "", "id": "", "token": "",
+		"record": "", "installation-record": "",
 	})
 	b.open("/nowhere")
 	b.look("not-found")
@@ -120,6 +122,7 @@ func TestEveryPageEmptyAndFull(t *testing.T) {
 	b.visitAll(stranger, "-full", consoletest.Names{
 		"org": "default", "workspace": "default", "server": "files", "personal": "own", "type": "google-workspace", "flow": "digest", "run": run, "step": "listing",
 		"file": "", "id": harness.JSON[[]controls.Request](p, "approval", "list")[0].ID, "token": invitation,
+		"record": gjson.Get(p.Run("--json", "audit"), "0.id").Str, "installation-record": gjson.Get(p.Run("--json", "audit", "--installation"), "0.id").Str,
 	})
 	b.checkRecordsOnAPhone(p)
 }

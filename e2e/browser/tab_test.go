@@ -139,6 +139,8 @@ func (b *tab) fill(pairs ...string) {
 
 func (b *tab) tick(selector string) {
 	b.t.Helper()
+	// At the window's edge, a control can lie under the bar that has the form's buttons.
+	eval[bool](b, `document.querySelector(%q)?.scrollIntoView({block: "center"}), true`, selector)
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 

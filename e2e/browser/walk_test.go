@@ -52,7 +52,7 @@ func walk(t *testing.T, scripted bool) {
 	look("add-refused")
 	b.fill("settings.token", slacktest.BotToken)
 	b.press("Test and save")
-	assert.Contains(t, b.text("#notice"), "Added slack, with 19 tools")
+	assert.Contains(t, b.text("#notice"), "Added slack, with 23 tools")
 
 	// Enable it, less one tool.
 	b.press("Enable it in a workspace")
@@ -65,7 +65,7 @@ func walk(t *testing.T, scripted bool) {
 	assert.Equal(t, scripted, b.text("output") != before)
 	look("tools")
 	b.press("Save")
-	assert.Contains(t, b.text("#notice"), "18 tools of slack")
+	assert.Contains(t, b.text("#notice"), "22 tools of slack")
 	b.press("default")
 	look("workspace")
 
