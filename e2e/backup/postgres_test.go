@@ -30,6 +30,14 @@ func number(t *testing.T, db *sql.DB, query string) (n int) {
 	return n
 }
 
+// commonRows leaves out what each copy writes for itself: where its files are, and the
+// installation's key, which is sealed anew with a random nonce when the audit chain begins.
+func commonRows(table string) []string {
+	return slices.DeleteFunc(slices.Collect(strings.Lines(table)), func(row string) bool {
+		return strings.HasPrefix(row, `["files-home"`) || strings.HasPrefix(row, `["installation",1,`)
+	})
+}
+
 func TestPostgresTakesABackupAndGivesItBack(t *testing.T) {
 	const oldest fixture = "testdata/format-1"
 	s, _, variable := onPostgres(t)
@@ -40,8 +48,7 @@ func TestPostgresTakesABackupAndGivesItBack(t *testing.T) {
 	before, after := unzip(t, onSQLite.backup()), unzip(t, s.backup())
 	for name, content := range before {
 		if name != manifest && !strings.HasPrefix(name, "tables/audit") { // which may have a record of this backup
-			rows := slices.DeleteFunc(slices.Sorted(strings.Lines(after[name])), func(row string) bool { return strings.HasPrefix(row, `["files-home"`) })
-			assert.ElementsMatch(t, slices.Collect(strings.Lines(content)), rows, name)
+			assert.ElementsMatch(t, commonRows(content), commonRows(after[name]), name)
 		}
 	}
 	other := install(t, variable)

@@ -83,8 +83,11 @@ func (c *connector) fetch(ctx context.Context, in fetchInput) (sdk.Result, error
 	var p *page
 	if kept := c.unfinished.Get(version{asked, at.Checksum}); kept != nil && in.Cursor != "" {
 		p = kept.Value()
-	} else if p, err = c.download(ctx, address); err != nil {
-		return sdk.Result{}, err
+	} else {
+		p, err = c.download(ctx, address)
+		if err != nil {
+			return sdk.Result{}, err
+		}
 	}
 	excerpt, err := p.read(ctx, document.Selection{Pages: in.Pages, Cursor: at.Cursor}, at.Raw)
 	if errors.Is(err, document.ErrNotDocument) {

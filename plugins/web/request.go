@@ -149,7 +149,8 @@ func fileName(resp *http.Response) string {
 	_, parameters, _ := mime.ParseMediaType(resp.Header.Get("Content-Disposition"))
 	for _, name := range []string{parameters["filename"], resp.Request.URL.Path} {
 		_, name = path.Split(strings.ReplaceAll(name, `\`, "/"))
-		if name = strings.TrimLeft(name, "."); name != "" {
+		name = strings.TrimLeft(name, ".")
+		if name != "" {
 			return reply.Prefix(name, 200)
 		}
 	}

@@ -68,18 +68,19 @@ func TestCursorsGiveEveryCharacterOnce(t *testing.T) {
 		const letters = "xé語😀"
 		parts := rapid.SliceOfN(rapid.StringOf(rapid.SampledFrom([]rune(letters+" \n"))), 1, 5).Draw(t, "parts")
 		length := rapid.IntRange(1, 60).Draw(t, "length")
-		var all string
+		var pieces []string
 		for selection := (Selection{}); ; {
 			excerpt, err := read(t.Context(), texts(nil, parts...), anyFile(length), selection)
 			require.NoError(t, err)
 			require.True(t, utf8.ValidString(excerpt.Markdown))
-			all += excerpt.Markdown
+			pieces = append(pieces, excerpt.Markdown)
 			if excerpt.NextCursor == "" {
 				break
 			}
 			require.NotEqual(t, selection.Cursor, excerpt.NextCursor)
 			selection.Cursor = excerpt.NextCursor
 		}
+		all := strings.Join(pieces, "")
 		onlyLetters := func(r rune) rune {
 			if strings.ContainsRune(letters, r) {
 				return r

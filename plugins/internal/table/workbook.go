@@ -125,7 +125,8 @@ func (w *workbook) write(cells []Cell) error {
 		}
 		line = appendValue(line, cell)
 	}
-	w.line = append(line, "</row>"...)
+	line = append(line, "</row>"...)
+	w.line = line
 	_, err := w.sheet.Write(w.line)
 	return err
 }

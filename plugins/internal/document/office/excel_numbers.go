@@ -127,12 +127,13 @@ func parseFormat(code string) (f numberFormat) {
 // unitOf returns the text around a format's digits. If the format scales the number, as
 // for "K", only a currency's sign holds for the whole value.
 func unitOf(shown string, isScaled bool) string {
-	first, last := strings.Index(shown, digitPlace), strings.LastIndex(shown, digitPlace)
-	if first < 0 {
+	before, _, hasDigits := strings.Cut(shown, digitPlace)
+	if !hasDigits {
 		return ""
 	}
+	after := shown[strings.LastIndex(shown, digitPlace)+1:]
 	const padding = " \u00a0()+-.,:"
-	unit := strings.TrimSpace(strings.Trim(shown[:first], padding) + " " + strings.Trim(shown[last+1:], padding))
+	unit := strings.TrimSpace(strings.Trim(before, padding) + " " + strings.Trim(after, padding))
 	if !isScaled {
 		return unit
 	}

@@ -152,11 +152,11 @@ func TestClausesHaveTheirNumbers(t *testing.T) {
 	numbering := `<w:abstractNum w:abstractNumId="0">` + level(0, "upperRoman", "%1.") + level(1, "decimal", "%1.%2") + level(2, "lowerLetter", "(%3)") + `</w:abstractNum>` +
 		`<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>` +
 		`<w:num w:numId="2"><w:abstractNumId w:val="0"/><w:lvlOverride w:ilvl="0"><w:startOverride w:val="9"/></w:lvlOverride></w:num>`
-	var body string
+	var body strings.Builder
 	for _, place := range [][2]int{{1, 0}, {1, 1}, {1, 2}, {1, 2}, {1, 1}, {1, 2}, {1, 0}, {1, 1}, {2, 0}, {2, 0}} {
-		body += fmt.Sprintf(`<w:p><w:pPr><w:numPr><w:numId w:val="%d"/><w:ilvl w:val="%d"/></w:numPr></w:pPr><w:r><w:t>x</w:t></w:r></w:p>`, place[0], place[1])
+		fmt.Fprintf(&body, `<w:p><w:pPr><w:numPr><w:numId w:val="%d"/><w:ilvl w:val="%d"/></w:numPr></w:pPr><w:r><w:t>x</w:t></w:r></w:p>`, place[0], place[1])
 	}
-	labels := strings.Fields(strings.ReplaceAll(markdown(t, wordFile(t, numbering, body)), " x", ""))
+	labels := strings.Fields(strings.ReplaceAll(markdown(t, wordFile(t, numbering, body.String())), " x", ""))
 	assert.Equal(t, []string{"I.", "I.1", "(a)", "(b)", "I.2", "(a)", "II.", "II.1", "IX.", "X."}, labels)
 }
 

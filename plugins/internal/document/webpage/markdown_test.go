@@ -103,11 +103,12 @@ func TestLayoutTablesAreNotTables(t *testing.T) {
 func TestSpansNeverShiftAValue(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const columns, rows = 5, 6
-		page := "<table><tr><th>0<th>1<th>2<th>3<th>4"
+		var page strings.Builder
+		page.WriteString("<table><tr><th>0<th>1<th>2<th>3<th>4")
 		var busyUntil [columns]int
 		cells := 0
 		for row := range rows {
-			page += "<tr>"
+			page.WriteString("<tr>")
 			for column := range columns {
 				if busyUntil[column] > row {
 					continue
@@ -120,11 +121,11 @@ func TestSpansNeverShiftAValue(t *testing.T) {
 				for i := range width {
 					busyUntil[column+i] = row + height
 				}
-				page += fmt.Sprintf("<td colspan=%d rowspan=%d>%d:%d.", width, height, column, cells)
+				fmt.Fprintf(&page, "<td colspan=%d rowspan=%d>%d:%d.", width, height, column, cells)
 				cells++
 			}
 		}
-		markdown, err := webpage.Markdown(page)
+		markdown, err := webpage.Markdown(page.String())
 		require.NoError(t, err)
 		for _, line := range strings.Split(markdown, "\n")[2:] {
 			for column, value := range strings.Split(line[1:len(line)-1], "|") {
