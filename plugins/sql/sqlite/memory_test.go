@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,10 +27,10 @@ func TestAStatementCannotTakeAllMemory(t *testing.T) {
 		return session.Query(engine.Statement{SQL: text}, new(engine.Table))
 	}
 
-	wide := "SELECT 1"
+	columns := []string{"SELECT 1"}
 	for i := range 40 {
-		wide += fmt.Sprintf(", zeroblob(15e6) || %d", i)
+		columns = append(columns, fmt.Sprintf("zeroblob(15e6) || %d", i))
 	}
-	assert.ErrorContains(t, query(wide), "256 MiB of memory")
+	assert.ErrorContains(t, query(strings.Join(columns, ", ")), "256 MiB of memory")
 	assert.NoError(t, query("SELECT zeroblob(15e6) || 1"), "the memory is free again")
 }
